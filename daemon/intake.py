@@ -1,0 +1,114 @@
+"""The one path from a file to the tracker, for the watcher, `ingest` and `reprocess`."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import cache, partial
+
+from daemon.config import Config
+from daemon.jobs import Measure, Refusal
+from daemon.names import parse_name
+from daemon.scanning import Sighting, is_in_place
+from daemon.workers import WorkerLostError, WorkerPool
+from tracker.database import Tracker
+from tracker.experiments import experiment_at
+from tracker.recording import record, record_unread
+from tracker.records import Reading, SeenFile
+
+Outcome = Reading | Refusal
+SLOWEST_BYTES_PER_SECOND = 1_000_000
+
+
+@dataclass(frozen=True)
+class Receipt:
+    path: str
+    state: str
+    summary: str
+    flagged: bool = False
+
+    @property
+    def needs_a_look(self) -> bool:
+        return self.flagged or self.state in ("held", "failed", "waiting")
+
+    def __str__(self) -> str:
+        return f"{os.path.basename(self.path)}: {self.summary}"
+
+
+def start_measuring(
+    pool: WorkerPool, config: Config, file: Sighting, lab: str | None = None
+) -> Future[Outcome]:
+    label = parse_name(os.path.basename(file.path)).label
+    job = Measure(
+        file.path, config.model.for_lab(lab or (label.lab if label else "")), config.model.texture
+    )
+    return pool.submit(job, config.watcher.timeout_seconds + file.size / SLOWEST_BYTES_PER_SECOND)
+
+
+def outcome_of(future: Future[Outcome]) -> Outcome:
+    try:
+        return future.result()
+    except Exception as error:  # one bad file never stops the others
+        cause = error if isinstance(error, WorkerLostError) else f"failed with {error!r}"
+        return Refusal(
+            "failed",
+            f"Measuring the file {cause}. Save the picture again, or retry with `organoid-watch ingest FILE`.",
+        )
+
+
+def store(
+    tracker: Tracker, results: Sequence[tuple[Sighting, Outcome]], remeasured: bool = False
+) -> list[Receipt]:
+    """Records all or nothing. Returns a receipt for each file that was news."""
+    with tracker.transaction():
+        experiment = cache(partial(experiment_at, tracker))
+        receipts = []
+        for sighting, outcome in results:
+            # SQLite takes only valid Unicode, and Linux allows any bytes in a name.
+            path = sighting.path.encode(errors="backslashreplace").decode()
+            if path != sighting.path:
+                outcome = Refusal("held", "The path has letters in an unknown encoding. Rename it.")
+            file = SeenFile(
+                path, experiment(sighting.experiment), sighting.signature, sighting.modified
+            )
+            receipts.append(_store_one(tracker, file, outcome, remeasured))
+    return [receipt for receipt in receipts if receipt]
+
+
+def _store_one(
+    tracker: Tracker, file: SeenFile, outcome: Outcome, remeasured: bool
+) -> Receipt | None:
+    name = parse_name(os.path.basename(file.path))
+    if isinstance(outcome, Refusal):
+        state, reason = outcome.state, outcome.reason
+        if state != "waiting" and name.problem:
+            state, reason = "held", f"{name.problem} {reason}"
+        record_unread(tracker, file, state, reason)
+        return Receipt(file.path, state, f"{state}. {reason}")
+    capture_id, is_news = record(tracker, file, name, outcome, is_in_place, remeasured)
+    if not is_news:
+        return None
+    [row] = tracker.rows(
+        "SELECT state, reason, area_px, area_mm2, equivalent_diameter_um, flags"
+        " FROM capture_details WHERE capture_id = ?",
+        capture_id,
+    )
+    if row["reason"]:
+        return Receipt(file.path, row["state"], f"{row['state']}. {row['reason']}")
+    if row["area_mm2"]:
+        size = f"{row['area_mm2']:.3f} mm², {row['equivalent_diameter_um']:.0f} µm across"
+    else:
+        size = f"{row['area_px']} px" if row["area_px"] else "no size"
+    warning = (
+        f"  CHECK: {row['flags'].replace('_', ' ').replace(',', ', ')}" if row["flags"] else ""
+    )
+    return Receipt(file.path, row["state"], size + warning, bool(warning))
+
+
+def known_signatures(tracker: Tracker, retry_failed: bool = False) -> dict[str, str]:
+    unfinished = "('waiting', 'failed')" if retry_failed else "('waiting')"
+    return dict(
+        tracker.execute(
+            f"SELECT path, signature FROM seen_files WHERE coalesce(state, '') NOT IN {unfinished}"
+        )
+    )

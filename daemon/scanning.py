@@ -1,0 +1,113 @@
+"""What is in a folder. A scan is the truth; events only say when to look."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from daemon import experiment_files
+from daemon.config import Config
+from daemon.names import SIDECAR_FOLDERS, is_ignored_folder, is_picture
+from daemon.sidecar_names import SIDECAR_EXTENSIONS, sidecar_paths
+
+OUTPUT_MARKER = ".organoid-watch-output"
+
+
+class Sighting(NamedTuple):
+    path: str
+    signature: str
+    modified: float
+    size: int
+    experiment: Path
+
+
+def _stamp(status: os.stat_result) -> str:
+    # The inode shows two files that swapped names. Windows' listings do not have one.
+    inode = 0 if sys.platform == "win32" else status.st_ino
+    return f"{status.st_size}:{status.st_mtime_ns}:{inode}"
+
+
+def _file_status(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except OSError:
+        return None
+
+
+def _sighting(
+    path: str, status: os.stat_result, sidecars: list[os.stat_result], experiment: Path
+) -> Sighting:
+    signature = f"{_stamp(status)}|{','.join(map(_stamp, sidecars))}|{experiment.name}"
+    return Sighting(path, signature, status.st_mtime, status.st_size, experiment)
+
+
+def look_at(path: str, experiment: Path) -> Sighting | None:
+    if not (status := _file_status(path)):
+        return None
+    sidecars = filter(None, map(_file_status, sidecar_paths(path)))
+    return _sighting(path, status, list(sidecars), experiment)
+
+
+def is_in_place(path: str, signature: str | None) -> bool:
+    status = _file_status(path)
+    if not status or (signature and not signature.startswith(_stamp(status) + "|")):
+        return False
+    # On Windows a name still opens the file after a rename that changed only its letter case.
+    return sys.platform != "win32" or Path(os.path.realpath(path)).name == Path(path).name
+
+
+def is_watched(folder: Path, config: Config) -> bool:
+    """Reports and exports may be kept inside a watch folder without being taken for pictures."""
+    root = next((root for root in config.watch if folder.is_relative_to(root)), None)
+    if root is None or any(map(is_ignored_folder, folder.relative_to(root).parts)):
+        return False
+    inside = (folder, *folder.parents)[: len(folder.parts) - len(root.parts)]
+    return not any(_is_output(parent, config) for parent in inside)
+
+
+def _is_output(folder: Path, config: Config) -> bool:
+    return folder == config.report.folder or os.path.exists(folder / OUTPUT_MARKER)
+
+
+def scan(folder: Path, experiment: Path, config: Config) -> Iterator[Sighting]:
+    """Every picture in and below `folder`. Raises OSError if `folder` itself cannot be listed."""
+    with os.scandir(folder) as listing:
+        entries = list(listing)
+    if (folder / experiment_files.FILE_NAME).exists():
+        experiment = folder
+    sidecars = _sidecars(entries)
+    for entry in entries:
+        try:
+            if entry.is_dir(follow_symlinks=False):
+                inner = Path(entry.path)
+                if not is_ignored_folder(entry.name) and not _is_output(inner, config):
+                    yield from scan(inner, experiment, config)
+            elif is_picture(entry.name) and entry.is_file():
+                places = map(os.path.normcase, sidecar_paths(entry.path)) if sidecars else ()
+                found = [sidecars[place] for place in places if place in sidecars]
+                yield _sighting(entry.path, entry.stat(), found, experiment)
+        except (FileNotFoundError, NotADirectoryError):  # moved since the listing
+            continue
+        except OSError:  # listed, so that trying to read it tells the user what is wrong
+            if status := _file_status(entry.path):
+                yield _sighting(entry.path, status, [], experiment)
+
+
+def _sidecars(entries: list[os.DirEntry[str]]) -> dict[str, os.stat_result]:
+    paths = [entry.path for entry in entries]
+    for entry in entries:
+        if entry.name.lower() in SIDECAR_FOLDERS and os.access(entry, os.R_OK) and entry.is_dir():
+            paths += [os.path.join(entry.path, name) for name in os.listdir(entry)]
+    return {
+        os.path.normcase(path): status
+        for path in paths
+        if path.lower().endswith(SIDECAR_EXTENSIONS) and (status := _file_status(path))
+    }
+
+
+def make_output_folder(folder: Path) -> None:
+    """Marks a new folder of masks or figures, so that no scan takes them for pictures."""
+    if not folder.exists():
+        folder.mkdir(parents=True)
+        (folder / OUTPUT_MARKER).touch()

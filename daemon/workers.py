@@ -1,0 +1,167 @@
+"""Worker processes, so that a decoder that crashes or hangs takes nothing else with it."""
+
+import contextlib
+import multiprocessing
+import os
+import queue
+import signal
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from multiprocessing.connection import wait
+from typing import Any, TypeVar
+
+import psutil
+
+from daemon.errors import UserError
+
+Result = TypeVar("Result")
+MOST_WORKERS = 8
+SPARE_WORKER_SECONDS = 10
+STARTING_SECONDS = 300
+
+
+class WorkerLostError(UserError):
+    pass
+
+
+def usable_cores() -> int:
+    process = psutil.Process()
+    allowed = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else MOST_WORKERS
+    return max(1, min(MOST_WORKERS, allowed, psutil.cpu_count(logical=False) or allowed))
+
+
+def yield_to_the_camera() -> None:
+    """Lowers this process's priority; its workers inherit that."""
+    with contextlib.suppress(psutil.AccessDenied):  # it is lower already
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+
+
+def _serve(pipe: Any) -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM):  # the parent decides when to stop
+        signal.signal(stop, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            job = pipe.recv()
+            try:
+                answer = job()
+            except Exception as error:
+                answer = error
+            pipe.send(answer)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        wait([parent.sentinel])
+        os._exit(0)
+
+
+class Worker:
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(theirs,), daemon=True)
+        self._process.start()
+        theirs.close()
+
+    def run(self, job: Callable[[], Result], timeout: float) -> Result:
+        try:
+            self._pipe.send(job)
+            if not self._pipe.poll(timeout):
+                raise WorkerLostError(f"took over {timeout:.0f} s")
+            answer: Result = self._pipe.recv()
+        except (EOFError, OSError) as error:
+            raise WorkerLostError("crashed") from error
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+
+
+class WorkerPool:
+    """One worker stays warm. More start when there is a queue, and end when it has gone."""
+
+    def __init__(self, warm_up: Callable[[], object], head_start: int = 1) -> None:
+        # Two at least, or one hanging file would hold up all the others.
+        self.size = max(2, usable_cores())
+        self.warm_up = warm_up
+        self._threads = ThreadPoolExecutor(self.size)
+        self._idle: queue.LifoQueue[Worker | None] = queue.LifoQueue()
+        self._workers: set[Worker] = set()
+        self._lock = threading.Lock()
+        self._closed = False
+        self._last_shortage = 0.0
+        for _ in range(min(head_start, self.size)):
+            self._grow()
+
+    def __enter__(self) -> "WorkerPool":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._closed = True
+            workers = list(self._workers)
+        for worker in workers:
+            worker.stop()
+        self._idle.put(None)
+        self._threads.shutdown(cancel_futures=True)
+
+    def submit(
+        self, job: Callable[[], Result], timeout: float = STARTING_SECONDS
+    ) -> Future[Result]:
+        return self._threads.submit(self._run, job, timeout)
+
+    def release_spares(self) -> None:
+        if time.monotonic() - self._last_shortage > SPARE_WORKER_SECONDS:
+            with contextlib.suppress(queue.Empty):
+                while self._idle.qsize() > 1 and (spare := self._idle.get_nowait()):
+                    self._discard(spare)
+
+    def _run(self, job: Callable[[], Result], timeout: float) -> Result:
+        try:
+            return self._attempt(job, timeout)
+        except WorkerLostError:  # perhaps a suspend or a lack of memory, and not this job
+            return self._attempt(job, timeout)
+
+    def _attempt(self, job: Callable[[], Result], timeout: float) -> Result:
+        if self._idle.empty():
+            self._grow()
+        worker = self._idle.get()
+        if self._idle.empty() and len(self._workers) > 1:
+            self._last_shortage = time.monotonic()
+        if worker is None or self._closed:
+            self._idle.put(None)
+            raise WorkerLostError("was stopped")
+        try:
+            return worker.run(job, timeout)
+        except WorkerLostError:
+            self._discard(worker)
+            self._grow()
+            raise
+        finally:
+            if worker in self._workers:
+                self._idle.put(worker)
+
+    def _grow(self) -> None:
+        with self._lock:
+            if self._closed or len(self._workers) >= self.size:
+                return
+            worker = Worker()
+            self._workers.add(worker)
+
+        def start() -> None:
+            with contextlib.suppress(Exception):  # the first real job reports it
+                worker.run(self.warm_up, STARTING_SECONDS)
+            self._idle.put(worker)
+
+        threading.Thread(target=start, daemon=True).start()
+
+    def _discard(self, worker: Worker) -> None:
+        with self._lock:
+            self._workers.discard(worker)
+        worker.stop()

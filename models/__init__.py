@@ -1,0 +1,1 @@
+"""Arrays in, arrays and numbers out: outlines, shape, picture quality and training."""

@@ -1,0 +1,19 @@
+"""Situations that the user can mend. Each message gives the cause and the remedy."""
+
+from pathlib import Path
+
+
+class ModelError(Exception):
+    pass
+
+
+class UnsuitableModelError(ModelError):
+    def __init__(self, path: Path, fault: str) -> None:
+        super().__init__(path, fault)
+
+    def __str__(self) -> str:
+        return (
+            "The model {} {}. Use a file that `organoid-watch train` wrote for this task.".format(
+                *self.args
+            )
+        )

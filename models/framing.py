@@ -1,0 +1,57 @@
+"""How a picture is cut, scaled and normalised for the network, in training and in use."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from models.arrays import Array
+
+NETWORK_STRIDE = 32
+
+
+@dataclass(frozen=True)
+class Box:
+    x: int
+    y: int
+    width: int
+    height: int
+
+    def cut(self, image: Array) -> Array:
+        return image[self.y : self.y + self.height, self.x : self.x + self.width]
+
+    def with_context(self, factor: float, frame: tuple[int, int]) -> "Box":
+        """A square `factor` times as wide around this box, pushed and trimmed into the frame."""
+        side = math.ceil(max(self.width, self.height) * factor)
+        width, height = min(side, frame[0]), min(side, frame[1])
+        x = min(max(0, self.x + (self.width - width) // 2), frame[0] - width)
+        y = min(max(0, self.y + (self.height - height) // 2), frame[1] - height)
+        return Box(x, y, width, height)
+
+
+def to_grey(pixels: Array) -> Array:
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
+
+
+def input_size(image: Array, pixel_budget: int) -> tuple[int, int]:
+    """The width and height nearest the image's proportions that the network accepts."""
+    height, width = image.shape[:2]
+    scale = math.sqrt(pixel_budget / (height * width)) / NETWORK_STRIDE
+    return (
+        min(32, max(2, round(width * scale))) * NETWORK_STRIDE,
+        min(32, max(2, round(height * scale))) * NETWORK_STRIDE,
+    )
+
+
+def resized(image: Array, size: tuple[int, int]) -> Array:
+    shrinking = size[0] < image.shape[1]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
+
+
+def standardised(image: Array) -> Array:
+    """A z-score that ignores gain, and does not blow an empty field's noise up into texture."""
+    values = image.astype(np.float32)
+    mean, spread = float(values.mean()), float(values.std())
+    scored: Array = (values - mean) / (spread + 0.03 * abs(mean) + 1e-6)
+    return scored

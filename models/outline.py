@@ -1,0 +1,51 @@
+"""An outline: the pixels of one organoid, kept as the patch that bounds them."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from models.arrays import Array, Mask
+from models.framing import Box
+
+
+@dataclass(frozen=True)
+class Outline:
+    frame: tuple[int, int]
+    """The whole picture's width and height."""
+    box: Box
+    patch: Mask
+
+    @classmethod
+    def from_patch(cls, patch: Array, x: int, y: int, frame: tuple[int, int]) -> "Outline":
+        inside = patch if patch.dtype == bool else patch != 0
+        tight = Box(*cv2.boundingRect(np.ascontiguousarray(inside).view(np.uint8)))
+        box = Box(x + tight.x, y + tight.y, tight.width, tight.height)
+        return cls(frame, box, np.ascontiguousarray(tight.cut(inside)))
+
+    @classmethod
+    def from_mask(cls, mask: Array) -> "Outline":
+        """Any non-zero value is inside, so 0/1 and 0/255 masks mean the same."""
+        return cls.from_patch(mask, 0, 0, (mask.shape[1], mask.shape[0]))
+
+    @property
+    def area_px(self) -> int:
+        return int(np.count_nonzero(self.patch))
+
+    def mask(self) -> Mask:
+        whole = np.zeros(self.frame[::-1], bool)
+        self.box.cut(whole)[:] = self.patch
+        return whole
+
+    def patch_png(self) -> bytes | None:
+        if not self.patch.size:
+            return None
+        return cv2.imencode(".png", self.patch.view(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[
+            1
+        ].tobytes()
+
+
+def dice(first: Mask, second: Mask) -> float:
+    """Twice the overlap over the sum of the areas, 0 to 1. Two empty masks agree fully."""
+    total = np.count_nonzero(first) + np.count_nonzero(second)
+    return float(2 * np.count_nonzero(first & second) / total) if total else 1.0

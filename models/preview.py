@@ -1,0 +1,28 @@
+"""Pictures for people to look at."""
+
+import cv2
+import numpy as np
+
+from models.arrays import Array
+
+
+def for_display(pixels: Array, longest_side: int) -> Array:
+    """8-bit and no larger than `longest_side`."""
+    height, width = pixels.shape[:2]
+    shrink = max(1.0, max(height, width) / longest_side)
+    size = (max(1, round(width / shrink)), max(1, round(height / shrink)))
+    if shrink > 2:  # two quick steps look as good as one exact one
+        pixels = cv2.resize(pixels, (2 * size[0], 2 * size[1]))
+    small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    if small.dtype == np.uint8:
+        return small
+    return cv2.convertScaleAbs(
+        small, alpha=250 / max(1.0, float(np.quantile(small[::4, ::4], 0.99)))
+    )
+
+
+def jpeg(pixels: Array, longest_side: int, quality: int) -> bytes:
+    shown = for_display(pixels, longest_side)
+    if shown.ndim == 3:
+        shown = cv2.cvtColor(shown, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", shown, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

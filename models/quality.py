@@ -1,0 +1,113 @@
+"""Whether an outline can be trusted, and if not, why."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from models.arrays import Array
+from models.focus import edge_blur
+from models.outline import Outline
+from models.segmenter import Segmentation, View
+from models.shape import Shape
+
+SMALLEST_COMPANION = 0.15  # of the organoid's area; anything smaller is debris
+LEAST_CONFIDENCE = 0.90
+LEAST_SOLIDITY = 0.85
+MOST_BLUR = 0.06  # of the organoid's radius
+MOST_SATURATED = 0.10  # of the organoid's pixels
+DIMMEST_8_BIT = 30
+
+
+@dataclass(frozen=True)
+class Quality:
+    flags: tuple[str, ...]
+    confidence: float | None
+    """0 to 1: how well the two looks at the organoid agree, and how firm each is."""
+    organoid_count: int
+    blur: float | None = None
+    """The width of the sharpest edges over the organoid's radius."""
+
+
+def assess(segmentation: Segmentation, shape: Shape | None) -> Quality:
+    overview, close_up = segmentation.overview, segmentation.close_up
+    dim = overview.grey.dtype == np.uint8 and overview.grey.max() < DIMMEST_8_BIT
+    if shape is None:
+        return Quality(("no_organoid", "bad_exposure") if dim else ("no_organoid",), None, 0)
+    inside = _as_seen_in(close_up, segmentation.outline)
+    count = max(_count(overview.logits > 0), _lobes(inside))
+    confidence = _confidence(overview, close_up, inside)
+    zoom = close_up.grey.shape[1] / close_up.window.width
+    blur = edge_blur(close_up.grey) / (zoom * shape.equivalent_diameter / 2)
+    findings = {
+        "several_organoids": count > 1,
+        "cut_by_frame": touches_frame(segmentation.outline),
+        "out_of_focus": blur > MOST_BLUR,
+        "bad_exposure": dim or _saturated_share(close_up, inside) > MOST_SATURATED,
+        "doubtful_outline": confidence < LEAST_CONFIDENCE or shape.solidity < LEAST_SOLIDITY,
+    }
+    return Quality(
+        tuple(flag for flag, found in findings.items() if found), confidence, count, blur
+    )
+
+
+def touches_frame(outline: Outline) -> bool:
+    box, (width, height) = outline.box, outline.frame
+    return min(box.x, box.y, width - box.x - box.width, height - box.y - box.height) <= 0
+
+
+def _as_seen_in(view: View, outline: Outline) -> Array:
+    """The outline on the grid of the view's logits."""
+    window, box = view.window, outline.box
+    across, down = view.logits.shape[1] / window.width, view.logits.shape[0] / window.height
+    left, top = (box.x - window.x + 0.5) * across - 0.5, (box.y - window.y + 0.5) * down - 0.5
+    placing = np.array([[across, 0, left], [0, down, top]])
+    size = view.logits.shape[::-1]
+    return cv2.warpAffine(outline.patch.view(np.uint8), placing, size, flags=cv2.INTER_NEAREST)
+
+
+def _count(inside: Array) -> int:
+    areas = cv2.connectedComponentsWithStats(inside.view(np.uint8))[2][1:, cv2.CC_STAT_AREA]
+    return int((areas >= SMALLEST_COMPANION * areas.max(initial=0)).sum())
+
+
+def _lobes(inside: Array) -> int:
+    """Touching organoids show as large cores that a narrow neck joins."""
+    depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
+    deepest = float(depth.max())
+    lobes = 1
+    for share in (0.25, 0.4, 0.55):
+        found, cores = cv2.connectedComponents((depth > share * deepest).view(np.uint8))
+        if found > 2:
+            needed = max(SMALLEST_COMPANION**0.5, share / 0.75) * deepest
+            lobes = max(lobes, len(np.unique(cores[depth >= needed])))
+    return lobes
+
+
+def _confidence(overview: View, close_up: View, inside: Array) -> float:
+    """The lower of two expected Dice scores: against the overview, and against the close-up."""
+    window, whole = close_up.window, overview.window
+    rows, columns = overview.logits.shape
+    across = window.width / whole.width * columns / inside.shape[1]
+    down = window.height / whole.height * rows / inside.shape[0]
+    left = window.x / whole.width * columns + across / 2 - 0.5
+    top = window.y / whole.height * rows + down / 2 - 0.5
+    first_look = cv2.warpAffine(
+        overview.logits,
+        np.array([[across, 0, left], [0, down, top]]),
+        inside.shape[::-1],
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    beliefs = (first_look > 0, 0.5 + 0.5 * np.tanh(close_up.logits / 2))
+    return min(float(2 * (b * inside).sum() / (b.sum() + inside.sum() + 1e-9)) for b in beliefs)
+
+
+def _saturated_share(view: View, inside: Array) -> float:
+    """Of the organoid. A burnt-out background does no harm."""
+    grey = cv2.resize(view.grey, inside.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    # Cameras put 10, 12 or 14 bits into 16, and the depth that files declare is not reliable.
+    white = max(255, 2 ** int(grey.max()).bit_length() - 1)
+    return float(
+        np.count_nonzero(grey[inside > 0] >= 0.98 * white) / max(1, np.count_nonzero(inside))
+    )

@@ -1,0 +1,1 @@
+"""Synthetic brightfield pictures with known outlines, for training, the demo and tests."""

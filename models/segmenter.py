@@ -1,0 +1,106 @@
+"""Finds the organoid in the whole picture, then looks closer to draw its edge."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from models.arrays import Array
+from models.errors import UnsuitableModelError
+from models.framing import Box, input_size, resized, standardised, to_grey
+from models.outline import Outline
+from models.runtime import Network
+
+SHIPPED_MODEL = Path(__file__).parent / "weights" / "organoid.onnx"
+OVERVIEW_PIXELS = 224 * 160
+CLOSE_UP_PIXELS = 192 * 192
+CLOSE_UP_CONTEXT = 1.55
+SMALLEST_SHARE_OF_FRAME = 0.001
+
+
+@dataclass(frozen=True)
+class View:
+    """The network's verdict on a part of the picture, at the network's own resolution."""
+
+    window: Box
+    grey: Array
+    logits: Array
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    outline: Outline
+    overview: View
+    close_up: View
+
+
+class Segmenter:
+    def __init__(self, model: Path | None = None) -> None:
+        self.network = Network(model or SHIPPED_MODEL)
+        shape = self.network.input_shape
+        if len(shape) != 4 or shape[1] not in (1, 3):
+            fault = "does not take a picture of shape (1, 1 or 3, height, width)"
+            raise UnsuitableModelError(self.network.path, fault)
+        self._channels = shape[1]
+        self._fixed_size = (shape[3], shape[2]) if shape[2] and shape[3] else None
+        self._takes_close_ups = self.network.metadata.get("close_ups") == "yes"
+        self._look(np.eye(64, dtype=np.uint8), Box(0, 0, 64, 64), 64 * 64)
+
+    def outline(self, pixels: Array) -> Outline:
+        return self.segment(pixels).outline
+
+    def segment(self, pixels: Array) -> Segmentation:
+        """`pixels` is (height, width) grey or (height, width, 3) RGB, of any depth."""
+        grey = to_grey(pixels)
+        frame = (grey.shape[1], grey.shape[0])
+        overview = close_up = self._look(grey, Box(0, 0, *frame), OVERVIEW_PIXELS)
+        body = _largest_object(overview.logits > 0)
+        if body.mean() < SMALLEST_SHARE_OF_FRAME:
+            return Segmentation(Outline.from_patch(body & False, 0, 0, frame), overview, overview)
+        if self._takes_close_ups:
+            window = _bounds(body, overview.window).with_context(CLOSE_UP_CONTEXT, frame)
+            # Mirrored, it is a second opinion even where the organoid fills the frame.
+            close_up = self._look(grey, window, CLOSE_UP_PIXELS, mirrored=True)
+        return Segmentation(_trace(close_up, frame), overview, close_up)
+
+    def _look(self, grey: Array, window: Box, pixel_budget: int, mirrored: bool = False) -> View:
+        part = window.cut(grey)
+        small = resized(part, self._fixed_size or input_size(part, pixel_budget))
+        order = -1 if mirrored else 1
+        batch = np.repeat(standardised(small[:, ::order])[None, None], self._channels, axis=1)
+        logits = self.network.run(batch)
+        if logits.ndim != 4 or logits.shape[:2] != (1, 1) or min(logits.shape[2:]) < 8:
+            fault = f"returns shape {logits.shape}, not one map of logits (1, 1, height, width)"
+            raise UnsuitableModelError(self.network.path, fault)
+        if logits.dtype != np.float32 or 0 <= logits.min() <= logits.max() <= 1:
+            raise UnsuitableModelError(
+                self.network.path, "returns probabilities or labels, not logits"
+            )
+        return View(window, small, np.ascontiguousarray(logits[0, 0, :, ::order]))
+
+
+def _largest_object(inside: Array) -> Array:
+    """The largest connected part, with its holes filled."""
+    contours, _ = cv2.findContours(
+        inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    filled = np.zeros(inside.shape, np.uint8)
+    if contours:
+        cv2.drawContours(filled, [max(contours, key=cv2.contourArea)], 0, 1, cv2.FILLED)
+    return filled.view(bool)
+
+
+def _bounds(body: Array, window: Box) -> Box:
+    x, y, width, height = cv2.boundingRect(body.view(np.uint8))
+    across, down = window.width / body.shape[1], window.height / body.shape[0]
+    return Box(
+        round(x * across), round(y * down), round(width * across) + 1, round(height * down) + 1
+    )
+
+
+def _trace(view: View, frame: tuple[int, int]) -> Outline:
+    """Enlarges the logits before the threshold, so the edge is finer than the network's grid."""
+    window = view.window
+    inside = cv2.resize(view.logits, (window.width, window.height)) > 0
+    return Outline.from_patch(_largest_object(inside), window.x, window.y, frame)

@@ -1,0 +1,1 @@
+"""What needs a look, each as a sentence with its numbers and what to do."""

@@ -1,0 +1,32 @@
+"""Organoids that were left out of a day's round."""
+
+from collections.abc import Iterator
+
+from tracker.anomalies.finding import Finding, Kind
+from tracker.points import Experiment, Point, grouped, moment_name
+
+LEAST_ATTENDANCE = 0.6
+
+
+def absences(experiment: Experiment) -> Iterator[Finding]:
+    """Told on the first day that an organoid is missed, and not on the days after."""
+    for (clone, lab), series in grouped(experiment.points, lambda p: (p.clone, p.lab)).items():
+        expected: dict[int, Point] = {}
+        for moment, present in grouped(series, lambda point: point.moment).items():
+            seen = {point.organoid_id: point for point in present}
+            absent = [
+                last
+                for key, last in expected.items()
+                if key not in seen
+                and moment[0] < experiment.ended.get(key, float("inf"))
+                and (key, lab, moment) not in experiment.excluded
+            ]
+            if len(seen) >= 2 and len(seen) >= LEAST_ATTENDANCE * (len(seen) + len(absent)):
+                for last in absent:
+                    message = (
+                        f"It has no picture on {moment_name(moment)}, when {len(seen)} of its siblings do; the last is"
+                        f" from {moment_name(last.moment)}. Photograph it, or mark it lost, fused or harvested."
+                    )
+                    yield Finding(Kind.missing, message, moment, lab, clone, last.organoid_id)
+                    del expected[last.organoid_id]
+            expected |= seen

@@ -1,0 +1,114 @@
+"""What is wrong with a single picture, its scale or its name."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from rapidfuzz.distance import OSA
+
+from tracker.anomalies.finding import Finding, Kind, about
+from tracker.points import Experiment, Point, grouped
+from tracker.records import SizeGate, name_key
+
+LARGEST_SCALE_MISMATCH = 0.03
+FEWEST_ESTABLISHED = 3
+
+FLAG_MESSAGES = {
+    "no_organoid": "No organoid was found, so there is no size. Retake the picture, or draw the outline.",
+    "several_organoids": "There are {count} organoids in the picture; the outline is the largest, with any that touch it."
+    " Retake it with one, or correct the outline.",
+    "cut_by_frame": "The frame cuts the organoid, so its area is a lower bound. Retake it centred or at a lower magnification.",
+    "out_of_focus": "The picture is out of focus, so the edge is uncertain. Retake it.",
+    "bad_exposure": "The picture is too dark, or the organoid is burnt out. Retake it with another exposure.",
+    "doubtful_outline": "The outline is doubtful (confidence {confidence:.2f}, solidity {solidity:.2f}). Look at it, and accept or correct it.",
+}
+
+
+def flag_message(
+    flag: str, count: int | None, confidence: float | None, solidity: float | None
+) -> str:
+    return FLAG_MESSAGES[flag].format(
+        count=count, confidence=confidence or 0, solidity=solidity or 0
+    )
+
+
+def picture_findings(experiment: Experiment) -> Iterator[Finding]:
+    for point in experiment.points:
+        for flag in point.flags.split(","):
+            if flag in FLAG_MESSAGES:
+                yield about(
+                    point,
+                    Kind(flag),
+                    flag_message(flag, point.organoid_count, point.confidence, point.solidity),
+                )
+        if other := experiment.namesakes.get(point.capture_id):
+            folder, name = PurePath(other).parent.name, PurePath(other).name
+            message = f"The very same picture also counts as {folder}/{name}. Exclude the one that is wrong."
+            yield about(point, Kind.same_picture, message)
+        yield from _scale_findings(point)
+        yield from _gate_findings(point, experiment.design.size_gates)
+    yield from _clone_typos(experiment.points)
+
+
+def _scale_findings(point: Point) -> Iterator[Finding]:
+    if "no_calibration" in point.flags:
+        if point.width:
+            objective = f" --objective {point.objective}" if point.objective else ""
+            message = (
+                f"No calibration fits {point.lab} at {point.width} x {point.height} pixels"
+                f"{' and ' + point.objective if point.objective else ''}, so there are no sizes in µm. Add a"
+                f" [[calibration]] to the config, or run: organoid-watch calibrate --lab {point.lab}"
+                f" --image-size {point.width}x{point.height}{objective} --um LENGTH --px LENGTH"
+            )
+        else:
+            message = (
+                f"The table gives pixels, and the config has no single calibration for {point.lab}."
+                " Add one, or import the areas in µm²."
+            )
+        yield about(point, Kind.no_calibration, message)
+    elif (
+        point.stated_um_per_px
+        and point.um_per_px
+        and abs(point.stated_um_per_px / point.um_per_px - 1) > LARGEST_SCALE_MISMATCH
+    ):
+        message = (
+            f"The file says {point.stated_um_per_px:.4g} µm per pixel; the config's {point.um_per_px:.4g} was used."
+            " Check which objective was in place, and which one the microscope's software was set to."
+        )
+        yield about(point, Kind.scale_mismatch, message)
+
+
+def _gate_findings(point: Point, gates: tuple[SizeGate, ...]) -> Iterator[Finding]:
+    for gate in gates:
+        if point.area_um2 and gate.first_day <= point.day <= gate.last_day:
+            diameter = 2 * math.sqrt(point.area_um2 / math.pi)
+            for limit, side, sign in (
+                (gate.min_diameter_um, "under", -1),
+                (gate.max_diameter_um, "over", 1),
+            ):
+                if limit and (diameter - limit) * sign > 0:
+                    message = f"At {diameter:.0f} µm across it is {side} the gate of {limit:g} µm for this day. Decide whether to keep it."
+                    yield about(point, Kind.outside_size_gate, message)
+
+
+def _clone_typos(points: list[Point]) -> Iterator[Finding]:
+    """Real clones can differ in one character too, but then each has a history of its own."""
+    by_clone = grouped(points, lambda point: point.clone)
+    sizes = Counter({clone: len(members) for clone, members in by_clone.items()})
+    for clone, members in by_clone.items():
+        own = {(point.org_id, point.lab, point.moment) for point in members}
+        for other, size in sizes.most_common():
+            if size < max(FEWEST_ESTABLISHED, 2 * len(members)):
+                break
+            one_slip_apart = OSA.distance(name_key(clone), name_key(other), score_cutoff=1) <= 1
+            if not one_slip_apart or own & {(p.org_id, p.lab, p.moment) for p in by_clone[other]}:
+                continue
+            if len({p.moment for p in members}) > 1 and len(members) >= FEWEST_ESTABLISHED:
+                continue
+            message = (
+                f"The clone {clone} is one character away from {other}, which has {size} measurements."
+                " If it is a typo, rename the file; if not, accept this warning."
+            )
+            yield from (about(point, Kind.clone_typo, message) for point in members)
+            break

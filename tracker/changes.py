@@ -1,0 +1,228 @@
+"""What people do to the record. Each change is a row with who, when and why, and can be undone."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+from tracker.connection import Row, timestamp
+from tracker.database import Tracker
+from tracker.errors import RefusedChangeError
+from tracker.recording import add_outline
+from tracker.records import Label, Tracing
+from tracker.settling import encode_label, settle
+
+FATES = ("lost", "fused", "harvested")
+
+
+@dataclass(frozen=True)
+class Signature:
+    author: str
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Change:
+    action: str
+    value: str
+    summary: str
+    experiment_id: int
+    capture_id: int | None = None
+    organoid_id: int | None = None
+
+
+def capture_row(tracker: Tracker, capture_id: int) -> Row:
+    if not (row := tracker.row("SELECT * FROM capture_details WHERE capture_id = ?", capture_id)):
+        raise RefusedChangeError("That picture is not in the tracker.")
+    return row
+
+
+def label_of(capture: Row) -> Label | None:
+    if capture["organoid_id"] is None:
+        return None
+    return Label(
+        *(capture[part] for part in ("org_id", "clone", "day", "lab", "stage", "objective"))
+    )
+
+
+def name_of(capture: Row) -> str:
+    return str(label_of(capture) or PurePath(capture["path"]).name)
+
+
+def exclude(tracker: Tracker, capture_ids: Sequence[int], signature: Signature) -> int:
+    if not signature.reason.strip():
+        raise RefusedChangeError("Give a reason for the exclusion; the report's methods list it.")
+    captures = [capture_row(tracker, capture_id) for capture_id in capture_ids]
+    if all(capture["exclusion"] is not None for capture in captures):
+        raise RefusedChangeError(f"{name_of(captures[0])} is already excluded.")
+    changes = [
+        _to(c, "exclude", signature.reason.strip(), f"Excluded {name_of(c)}") for c in captures
+    ]
+    return _make(tracker, changes, signature)
+
+
+def relabel(tracker: Tracker, capture_id: int, label: Label, signature: Signature) -> int:
+    return _make(tracker, _relabelled(tracker, capture_row(tracker, capture_id), label), signature)
+
+
+def swap(tracker: Tracker, one_id: int, other_id: int, signature: Signature) -> int:
+    """The two pictures exchange organoids. Each keeps its own day, lab and objective."""
+    one, other = capture_row(tracker, one_id), capture_row(tracker, other_id)
+    first, second = label_of(one), label_of(other)
+    if (
+        not first
+        or not second
+        or one["organoid_id"] == other["organoid_id"]
+        or one["experiment_id"] != other["experiment_id"]
+    ):
+        raise RefusedChangeError(
+            "A swap needs pictures of two different organoids of one experiment."
+        )
+    changes = _relabelled(tracker, one, replace(first, org_id=second.org_id, clone=second.clone))
+    changes += _relabelled(tracker, other, replace(second, org_id=first.org_id, clone=first.clone))
+    return _make(tracker, changes, signature)
+
+
+def _relabelled(tracker: Tracker, capture: Row, label: Label) -> list[Change]:
+    """Its copies and exports go with it, or one of them would count under the old name."""
+    twins = tracker.rows(
+        "SELECT * FROM capture_details WHERE capture_id IN"
+        " (SELECT id FROM captures WHERE organoid_id = ? AND shot_id = (SELECT shot_id FROM captures WHERE id = ?2)"
+        " AND id != ?2 AND NOT retired)",
+        capture["organoid_id"],
+        capture["capture_id"],
+    )
+    summary = f"Relabelled {name_of(capture)} as {label}"
+    return [_to(each, "relabel", encode_label(label) or "", summary) for each in (capture, *twins)]
+
+
+def correct(tracker: Tracker, capture_id: int, tracing: Tracing, signature: Signature) -> int:
+    capture = capture_row(tracker, capture_id)
+    with tracker.transaction():
+        outline_id = add_outline(tracker, capture["picture_id"], tracing)
+        summary = f"Corrected the outline of {name_of(capture)} from {capture['area_px'] or 0:.0f} to {tracing.area_px or 0:.0f} px"
+        return _make(tracker, [_to(capture, "correct", str(outline_id), summary)], signature)
+
+
+def accept(tracker: Tracker, finding_ids: Sequence[int], signature: Signature) -> int:
+    changes = []
+    for finding_id in finding_ids:
+        if found := tracker.row(
+            "SELECT * FROM findings WHERE id = ? AND severity = 'warning'", finding_id
+        ):
+            where = (
+                name_of(capture_row(tracker, found["capture_id"]))
+                if found["capture_id"]
+                else found["clone"]
+            )
+            summary = f"Accepted the warning {found['kind'].replace('_', ' ')}" + (
+                f" on {where}" if where else ""
+            )
+            changes.append(
+                Change(
+                    "accept",
+                    found["key"],
+                    summary,
+                    found["experiment_id"],
+                    found["capture_id"],
+                    found["organoid_id"],
+                )
+            )
+    if not changes:
+        raise RefusedChangeError("That warning is no longer open.")
+    return _make(tracker, changes, signature)
+
+
+def approve(tracker: Tracker, capture_id: int, signature: Signature) -> int:
+    """Says that the outline is right, so that `train` may learn from it."""
+    capture = capture_row(tracker, capture_id)
+    change = _to(
+        capture,
+        "approve",
+        str(capture["outline_id"]),
+        f"Approved the outline of {name_of(capture)}",
+    )
+    return _make(tracker, [change], signature)
+
+
+def end(tracker: Tracker, organoid_id: int, fate: str, signature: Signature) -> int:
+    """From its last picture on, the organoid is no longer expected."""
+    last = tracker.row(
+        "SELECT * FROM capture_details WHERE organoid_id = ? ORDER BY counts DESC, day DESC",
+        organoid_id,
+    )
+    if fate not in FATES or not last:
+        raise RefusedChangeError(
+            f"Only an organoid with a picture can be marked {', '.join(FATES)}."
+        )
+    value = json.dumps({"fate": fate, "day": last["day"]})
+    summary = f"Marked {last['org_id']} ({last['clone']}) {fate} after day {last['day']:g}"
+    return _make(
+        tracker,
+        [Change("end", value, summary, last["experiment_id"], None, organoid_id)],
+        signature,
+    )
+
+
+def undo(tracker: Tracker, batch: int, author: str) -> str:
+    with tracker.transaction():
+        rows = tracker.rows(
+            "SELECT * FROM changes WHERE batch = ? AND batch > 0 AND undone_at IS NULL", batch
+        )
+        if not rows:
+            raise RefusedChangeError(
+                f"There is no change {batch} to undo, or it is undone already."
+            )
+        tracker.execute(
+            "UPDATE changes SET undone_at = ?, undone_by = ?, reported_on = NULL WHERE batch = ? AND undone_at IS NULL",
+            timestamp(),
+            author,
+            batch,
+        )
+        _take_effect(tracker, batch)
+    return str(rows[0]["summary"])
+
+
+def summary_of(tracker: Tracker, batch: int) -> str:
+    summaries = tracker.execute(
+        "SELECT DISTINCT summary FROM changes WHERE batch = ? ORDER BY id", batch
+    ).fetchall()
+    more = f", and {len(summaries) - 2} more" if len(summaries) > 2 else ""
+    return "; ".join(summary for [summary] in summaries[:2]) + more
+
+
+def _to(capture: Row, action: str, value: str, summary: str) -> Change:
+    return Change(
+        action,
+        value,
+        summary,
+        capture["experiment_id"],
+        capture["capture_id"],
+        capture["organoid_id"],
+    )
+
+
+def _make(tracker: Tracker, changes: Sequence[Change], signature: Signature) -> int:
+    """Returns the number under which the changes can be undone together."""
+    with tracker.transaction():
+        batch: int = tracker.value("SELECT coalesce(max(batch), 0) + 1 FROM changes")
+        for change in changes:
+            tracker.insert(
+                "changes", vars(change) | vars(signature) | {"batch": batch, "made_at": timestamp()}
+            )
+        _take_effect(tracker, batch)
+    return batch
+
+
+def _take_effect(tracker: Tracker, batch: int) -> None:
+    touched = tracker.execute(
+        "SELECT capture_id FROM changes WHERE batch = ?1 AND capture_id IS NOT NULL UNION"
+        " SELECT twin.id FROM changes JOIN captures c ON c.id = capture_id"
+        " JOIN captures twin ON twin.picture_id = c.picture_id WHERE batch = ?1",
+        batch,
+    ).fetchall()
+    settle(tracker, [capture_id for [capture_id] in touched])
+    for [experiment_id] in tracker.execute(
+        "SELECT DISTINCT experiment_id FROM changes WHERE batch = ?", batch
+    ).fetchall():
+        tracker.mark_stale(experiment_id)

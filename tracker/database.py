@@ -1,0 +1,99 @@
+"""An open tracker. It belongs to the thread that opened it."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from tracker import connection, schema
+from tracker.backups import back_up
+from tracker.connection import Row
+from tracker.records import Calibrations
+
+
+class Tracker:
+    def __init__(
+        self, path: Path, calibrations: Calibrations, backups: Path, patience: float = 30
+    ) -> None:
+        """`patience` is how many seconds a write waits for another program's lock."""
+        self.path = path
+        self.calibrations = calibrations
+        version = connection.format_version(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._connection = sqlite3.connect(path, timeout=patience, isolation_level=None)
+        self.db = Database(self._connection, execute_plugins=False)
+        if 0 < version < len(connection.MIGRATION_FILES):
+            back_up(path, backups / f"{path.stem}-before-upgrade-from-format-{version}.db")
+        # With a write-ahead log, readers never block the writer.
+        self.db.enable_wal()
+        self.execute("PRAGMA foreign_keys = ON")
+        if version < len(connection.MIGRATION_FILES):
+            with self.transaction():
+                schema.migrations().apply(self.db)
+
+    def __enter__(self) -> "Tracker":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def transaction(self, lock: str = "IMMEDIATE") -> Iterator[None]:
+        """Takes the write lock at the start: taken later, SQLite would not wait for it."""
+        if self._connection.in_transaction:
+            with self.db.atomic():
+                yield
+            return
+        self.execute(f"BEGIN {lock}")
+        try:
+            yield
+            self.execute("COMMIT")
+        finally:
+            self._connection.rollback()
+
+    def checkpoint(self) -> bool:
+        """Moves the log into the main file. False while a reader's old snapshot prevents it."""
+        [(_, logged, moved)] = self.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        return bool(logged == moved)
+
+    def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
+        return self._connection.execute(sql, parameters)
+
+    def execute_many(self, sql: str, parameters: Any) -> None:
+        self._connection.executemany(sql, parameters)
+
+    def rows(self, sql: str, *parameters: Any) -> list[Row]:
+        return connection.rows(self._connection, sql, *parameters)
+
+    def row(self, sql: str, *parameters: Any) -> Row | None:
+        return next(iter(self.rows(sql, *parameters)), None)
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        found = self.execute(sql, *parameters).fetchall()
+        return found[0][0] if found else None
+
+    # sqlite-utils' own insert and update inspect the table on every call, which would cost
+    # more than the network does.
+    def insert(self, table: str, values: Mapping[str, Any]) -> int:
+        sql = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+        return self.execute(sql, *values.values()).lastrowid or 0
+
+    def update(self, table: str, row_id: int, values: Mapping[str, Any]) -> None:
+        assignments = ", ".join(f"{column} = ?" for column in values)
+        self.execute(f"UPDATE {table} SET {assignments} WHERE id = ?", *values.values(), row_id)
+
+    def setting(self, key: str) -> str | None:
+        value: str | None = self.value("SELECT value FROM settings WHERE key = ?", key)
+        return value
+
+    def set_setting(self, key: str, value: str) -> None:
+        self.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, value)
+
+    def mark_stale(self, experiment_id: int) -> None:
+        self.execute("UPDATE experiments SET revision = revision + 1 WHERE id = ?", experiment_id)

@@ -1,0 +1,1 @@
+"""The PDF. `content` gathers and computes; the other modules only draw."""

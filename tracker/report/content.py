@@ -1,0 +1,205 @@
+"""Everything that a report says, read from the tracker in one snapshot."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from pathlib import PurePath
+
+import pandas as pd
+
+from tracker.analysis import findings_of
+from tracker.anomalies.finding import ABOUT_SET_UP, Finding, Kind
+from tracker.database import Tracker
+from tracker.experiments import design_of
+from tracker.points import grouped, load_experiment, moment_name
+from tracker.records import Design, natural_order
+from tracker.statistics.results import Results, analyse, captures_of
+from tracker.thumbnails import Thumbnail, thumbnail_of
+
+MOST_PICTURED_WARNINGS = 30
+MOST_CONTACT_PICTURES = 168
+
+
+@dataclass(frozen=True)
+class Matter:
+    """A finding, or several with the same cause."""
+
+    finding: Finding
+    subject: str
+    is_new: bool
+    captures: frozenset[int]
+
+
+@dataclass(frozen=True)
+class Content:
+    experiment: str
+    day: date
+    design: Design
+    results: Results
+    captures: pd.DataFrame
+    """Excluded, superseded and held ones too."""
+    measurements: pd.DataFrame
+    new: pd.DataFrame
+    contact_sheet: pd.DataFrame
+    warnings: list[Matter]
+    """New ones first, and among those the latest days."""
+    notes: list[Matter]
+    unread_files: list[tuple[str, str, str]]
+    """Name, state and reason."""
+    changes: list[str]
+    previous_report: str | None
+    thumbnails: dict[int, Thumbnail]
+
+    @property
+    def pictured_warnings(self) -> list[Matter]:
+        return _pictured(self.warnings)
+
+    @cached_property
+    def warned_captures(self) -> set[int]:
+        return {capture for matter in self.warnings for capture in matter.captures}
+
+
+def _pictured(warnings: list[Matter]) -> list[Matter]:
+    return [m for m in warnings if m.is_new and m.finding.point][:MOST_PICTURED_WARNINGS]
+
+
+def gather(tracker: Tracker, experiment_id: int | None, day: date | None = None) -> Content:
+    """As of the end of `day`, or of now. Without an experiment the report is an empty one."""
+    with tracker.transaction("DEFERRED"):
+        today = str(day or date.today())
+        design = design_of(tracker, experiment_id) if experiment_id else Design()
+        captures = captures_of(tracker, experiment_id, day)
+        measurements = captures[captures.counts & (captures.modality == "photo")]
+        is_new = measurements.reported_on.isna() | (measurements.reported_on == today)
+        was_written = tracker.value(
+            "SELECT 1 FROM daily_reports WHERE experiment_id = ? AND day = ?", experiment_id, today
+        )
+        if day and was_written:
+            is_new = measurements.reported_on == today
+        elif day and today <= (
+            tracker.setting("last_closed_day") or str(date.today() - timedelta(1))
+        ):
+            is_new = (
+                measurements.captured_at.fillna(measurements.recorded_at)
+                .astype(str)
+                .str.startswith(today)
+            )
+        new = measurements[is_new]
+        matters = (
+            _matters(tracker, experiment_id, day, today, set(new.capture_id))
+            if experiment_id
+            else []
+        )
+        warnings = [matter for matter in matters if matter.finding.severity == "warning"]
+        sheet = _contact_sheet(new)
+        shown = {
+            *sheet.capture_id,
+            *(m.finding.point.capture_id for m in _pictured(warnings) if m.finding.point),
+        }
+        return Content(
+            tracker.value("SELECT name FROM experiments WHERE id = ?", experiment_id)
+            or "No experiment yet",
+            date.fromisoformat(today),
+            design,
+            analyse(measurements, design),
+            captures,
+            measurements,
+            new,
+            sheet,
+            warnings,
+            [matter for matter in matters if matter.finding.severity == "note"],
+            _unread_files(tracker, experiment_id, today),
+            _changes(tracker, experiment_id, today),
+            tracker.value(
+                "SELECT max(day) FROM daily_reports WHERE experiment_id = ? AND day < ?",
+                experiment_id,
+                today,
+            ),
+            {key: thumbnail for key in shown if (thumbnail := thumbnail_of(tracker, int(key)))},
+        )
+
+
+def _matters(
+    tracker: Tracker, experiment_id: int, day: date | None, today: str, new_captures: set[int]
+) -> list[Matter]:
+    experiment = load_experiment(tracker, experiment_id, day)
+    told = {
+        key
+        for [key] in tracker.execute(
+            "SELECT key FROM findings WHERE experiment_id = ? AND reported_on < ?",
+            experiment_id,
+            today,
+        )
+    }
+    names = {point.organoid_id: point.name for point in experiment.points}
+    new_moments = {point.moment for point in experiment.points if point.capture_id in new_captures}
+    is_past = day is not None and day < date.today()
+    matters = []
+    findings = findings_of(tracker, experiment, day)
+    for alike in grouped(
+        findings, lambda f: (f.severity, f.message) if f.kind in ABOUT_SET_UP else f.key
+    ).values():
+        last = alike[-1]
+        parts = [
+            names[last.organoid_id] if last.organoid_id else last.clone or "All clones",
+            last.moment and moment_name(last.moment),
+            last.lab,
+        ]
+        subject = ", ".join(filter(None, parts)) + (
+            f" and {len(alike) - 1} more" if len(alike) > 1 else ""
+        )
+        is_new = any(f.key not in told and (not is_past or f.moment in new_moments) for f in alike)
+        matters.append(
+            Matter(last, subject, is_new, frozenset(f.point.capture_id for f in alike if f.point))
+        )
+    kinds = list(Kind)
+    matters.sort(key=lambda m: (kinds.index(m.finding.kind), natural_order(m.subject)))
+    return sorted(
+        matters, key=lambda m: (m.is_new, m.finding.moment or (float("inf"),)), reverse=True
+    )
+
+
+def _contact_sheet(new: pd.DataFrame) -> pd.DataFrame:
+    latest = new[new.picture_id.notna()].sort_values(
+        ["day", "stage_order"], ascending=False, kind="stable"
+    )
+    kept = latest.head(MOST_CONTACT_PICTURES)
+    order = [
+        (
+            -r["day"],
+            -r["stage_order"],
+            r["lab"],
+            natural_order(r["clone"]),
+            natural_order(r["org_id"]),
+        )
+        for r in kept.to_dict("records")
+    ]
+    return kept.iloc[sorted(range(len(order)), key=order.__getitem__)]
+
+
+def _unread_files(
+    tracker: Tracker, experiment_id: int | None, today: str
+) -> list[tuple[str, str, str]]:
+    found = tracker.execute(
+        "SELECT path, state, reason FROM unsettled_files"
+        " WHERE experiment_id = ? AND state != 'waiting' AND date(since) <= ? ORDER BY path",
+        experiment_id,
+        today,
+    )
+    return [(PurePath(path).name, state, reason) for path, state, reason in found]
+
+
+def _changes(tracker: Tracker, experiment_id: int | None, today: str) -> list[str]:
+    rows = tracker.rows(
+        "SELECT DISTINCT summary, author, reason, undone_at FROM changes WHERE experiment_id = ?1"
+        " AND coalesce(reported_on, ?2) = ?2 AND date(made_at) <= ?2 AND action != 'accept' ORDER BY id",
+        experiment_id,
+        today,
+    )
+    return [
+        ("Undone: " if row["undone_at"] else "")
+        + row["summary"]
+        + (f" ({row['author']})" if row["author"] else "")
+        + (f": {row['reason']}" if row["reason"] else "")
+        for row in rows
+    ]

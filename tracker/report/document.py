@@ -1,0 +1,25 @@
+"""The order of the report's parts."""
+
+from tracker.report import pictures, statistics
+from tracker.report.content import Content
+from tracker.report.methods import methods
+from tracker.report.sheets import Sheets
+from tracker.report.style import house_style
+from tracker.report.summary import draw_summary
+
+
+def draw(content: Content, paper: str) -> bytes:
+    with house_style():
+        sheets = Sheets(paper)
+        draw_summary(sheets, content)
+        if not content.captures.empty or content.unread_files:
+            sheets.new_page()
+            statistics.draw_growth(sheets, content)
+            statistics.draw_comparison(sheets, content)
+            statistics.draw_agreement(sheets, content)
+            pictures.draw_warnings(sheets, content)
+            pictures.draw_contact_sheet(sheets, content)
+            statistics.draw_diversity(sheets, content)
+            sheets.heading("Methods", followed_by=110)
+            sheets.paragraph(methods(content), size=8.5)
+        return sheets.pdf(f"{content.experiment}, {content.day}")

@@ -1,0 +1,154 @@
+"""The first page: what came in, how each clone is doing, and what to look at."""
+
+from tracker.report import charts
+from tracker.report.content import Content
+from tracker.report.sheets import Sheets, wrapped
+from tracker.report.style import ALERT, INK, MUTED, counted, interval, number, p_value, short_time
+
+MOST_CLONES = 8
+ENTRY_HEIGHT = 35
+
+
+def draw_summary(sheets: Sheets, content: Content) -> None:
+    sheets.text(sheets.left, sheets.y, content.experiment, 19, bold=True, width=sheets.width)
+    since = (
+        f"news since the report of {content.previous_report}"
+        if content.previous_report
+        else "first report"
+    )
+    sheets.text(
+        sheets.left,
+        sheets.y + 26,
+        f"Organoid report for {content.day:%A}, {content.day} \u00b7 {since}",
+        9,
+        color=MUTED,
+    )
+    sheets.y += 48
+    _tiles(sheets, content)
+    sheets.paragraph(_arrivals(content))
+    if content.results.clones:
+        _clones(sheets, content)
+    _look_at(sheets, content)
+
+
+def _tiles(sheets: Sheets, content: Content) -> None:
+    new_warnings = sum(matter.is_new for matter in content.warnings)
+    tiles = [
+        (len(content.new), "new measurement", False),
+        (content.measurements.organoid_id.nunique(), "organoid", False),
+        (new_warnings, "new warning", True),
+        (len(content.unread_files), "held or failed file", True),
+    ]
+    width = (sheets.width - 24) / 4
+    for place, (count, noun, is_bad) in enumerate(tiles):
+        x = sheets.left + place * (width + 8)
+        sheets.box(x, sheets.y, width, 46)
+        figure, _, words = counted(count, noun).partition(" ")
+        sheets.text(
+            x + 9, sheets.y + 6, figure, 18, bold=True, color=ALERT if is_bad and count else INK
+        )
+        sheets.text(x + 9, sheets.y + 30, words, 8, color=MUTED)
+    sheets.y += 55
+
+
+def _arrivals(content: Content) -> str:
+    if content.captures.empty:
+        return "No measurements yet. Save pictures named like org01_wt2D_d02_LabA.jpg in the watch folder."
+    if content.new.empty:
+        return "Nothing new has been measured."
+    days, labs = sorted(content.new.day.unique()), sorted(content.new.lab.unique())
+    when = f"day {days[0]:g}" if len(days) == 1 else f"days {days[0]:g} to {days[-1]:g}"
+    where = " and ".join(labs) if len(labs) <= 3 else counted(len(labs), "lab")
+    return (
+        f"New: {counted(content.new.organoid_id.nunique(), 'organoid')} of {counted(content.new.clone.nunique(), 'clone')}"
+        f" on {when}, from {where}. In all: {counted(len(content.measurements), 'measurement')}."
+    )
+
+
+def _clones(sheets: Sheets, content: Content) -> None:
+    results = content.results
+    sheets.heading("Clones")
+    rows = []
+    for clone in results.clones[:MOST_CLONES]:
+        last = (
+            results.area_by_day[results.area_by_day.clone == clone]
+            .sort_values(["day", "stage_order", "n"])
+            .iloc[-1]
+        )
+        versus = results.area_comparison
+        versus = versus[
+            (versus.clone == clone) & (versus.day == last.day) & (versus.stage == last.stage)
+        ]
+        phases = results.clone_growth[results.clone_growth.clone == clone].sort_values(
+            ["phase", "n"]
+        )
+        doubling = (
+            "\u2013"
+            if phases.empty
+            else "no growth"
+            if phases.rate_per_day.iloc[-1] <= 0
+            else f"{phases.doubling_days.iloc[-1]:.1f} d"
+        )
+        against = ["control" if clone == results.control else "\u2013", "", ""]
+        for row in versus.to_dict("records"):
+            against = [
+                number(row["ratio"]),
+                interval(row["low"], row["high"]),
+                p_value(row["p_holm"]),
+            ]
+        rows.append(
+            [
+                clone,
+                short_time(last.day, last.stage),
+                str(last.n),
+                number(last.area_mm2, 3),
+                doubling,
+                *against,
+            ]
+        )
+    headings = [
+        "Clone",
+        "Latest day",
+        "n",
+        "Area (mm²)",
+        "Doubling",
+        "Over control",
+        "95% interval",
+        "p (Holm)",
+    ]
+    sheets.table(headings, [20, 15, 6, 13, 12, 14, 15, 11], rows)
+    if len(results.clones) > MOST_CLONES:
+        sheets.paragraph(
+            f"The other {len(results.clones) - MOST_CLONES} clones follow under Growth.", MUTED
+        )
+    charts.all_clones(
+        sheets.plot(sheets.left, sheets.width - (110 if len(results.clones) <= 12 else 160), 190),
+        results,
+        content.design.events,
+    )
+    sheets.y += 186
+
+
+def _look_at(sheets: Sheets, content: Content) -> None:
+    sheets.heading("To look at", followed_by=20)
+    entries = [
+        (f"{m.subject}: {m.finding.kind.replace('_', ' ')}", m.finding.message)
+        for m in content.warnings
+        if m.is_new
+    ]
+    entries += [(f"{name}: {state}", reason) for name, state, reason in content.unread_files]
+    fitting = max(0, int((sheets.room - 20) // ENTRY_HEIGHT))
+    for title, message in entries[:fitting]:
+        sheets.box(sheets.left, sheets.y, 2, ENTRY_HEIGHT - 5, ALERT)
+        sheets.text(sheets.left + 8, sheets.y, title, bold=True, width=sheets.width - 8)
+        sheets.lines(
+            sheets.left + 8, sheets.y + 11, wrapped(message, sheets.width - 8, 7, 2), 7, MUTED
+        )
+        sheets.y += ENTRY_HEIGHT
+    older = sum(not matter.is_new for matter in content.warnings)
+    remarks = [
+        "" if entries else "Nothing new needs a look.",
+        f"{len(entries) - fitting} more on the next pages." if len(entries) > fitting else "",
+        f"Still open from earlier: {counted(older, 'warning')}." if older else "",
+    ]
+    sheets.paragraph(" ".join(remarks))

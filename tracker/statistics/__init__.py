@@ -1,0 +1,1 @@
+"""Statistics, as functions from data frames to data frames. The organoid is the unit."""

@@ -1,0 +1,79 @@
+"""The one analysis that the PDF and the exports share."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from tracker.database import Tracker
+from tracker.points import known_by
+from tracker.records import Design, natural_order, stage_order
+from tracker.statistics import growth
+from tracker.statistics.comparison import against_control, choose_control
+from tracker.statistics.diversity import NINE_FEATURES, diversity
+from tracker.statistics.labs import TIME, agreement, lab_pairs, per_organoid
+
+
+@dataclass(frozen=True)
+class Results:
+    clones: list[str]
+    """The control first."""
+    control: str | None
+    control_remark: str
+    sizes: pd.DataFrame
+    """The measurements that have an area in µm²."""
+    area_by_lab: pd.DataFrame
+    area_by_day: pd.DataFrame
+    organoid_growth: pd.DataFrame
+    clone_growth: pd.DataFrame
+    area_comparison: pd.DataFrame
+    area_comparison_by_lab: pd.DataFrame
+    rate_comparison: pd.DataFrame
+    lab_pairs: pd.DataFrame
+    lab_agreement: pd.DataFrame
+    diversity: pd.DataFrame
+
+
+def frame(tracker: Tracker, sql: str, *parameters: object) -> pd.DataFrame:
+    cursor = tracker.execute(sql, *parameters)
+    return pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
+
+
+def captures_of(
+    tracker: Tracker, experiment_id: int | None, until: date | None = None
+) -> pd.DataFrame:
+    sql = f"SELECT * FROM capture_details WHERE experiment_id = ? AND NOT retired AND {known_by(until)}"
+    captures = frame(tracker, sql, experiment_id)
+    numbers = dict.fromkeys([*NINE_FEATURES, "day", "area_px", "area_mm2", "um_per_px"], float)
+    return captures.astype(numbers | {"counts": bool}).assign(
+        stage_order=captures.stage.map(stage_order).astype(int)
+    )
+
+
+def analyse(measurements: pd.DataFrame, design: Design) -> Results:
+    sizes = measurements[measurements.area_um2 > 0].sort_values(TIME)
+    sizes = sizes.assign(log_area=np.log(sizes.area_um2))
+    control, remark = choose_control(list(sizes.clone.unique()), design.control)
+    clones = sorted(
+        sizes.clone.unique(), key=lambda clone: (clone != control, natural_order(clone))
+    )
+    organoids = growth.with_phases(per_organoid(sizes), design.events)
+    rates = growth.organoid_growth(organoids)
+    pairs = lab_pairs(sizes)
+    return Results(
+        clones,
+        control,
+        remark,
+        growth.with_phases(sizes, design.events),
+        growth.area_by_day(sizes, "lab"),
+        growth.area_by_day(organoids, "reference_lab"),
+        rates,
+        growth.clone_growth(rates),
+        against_control(organoids, TIME, "log_area", control),
+        against_control(sizes.assign(reference_lab=sizes.lab), ["lab", *TIME], "log_area", control),
+        against_control(rates, ["phase", "phase_from", "phase_to"], "rate_per_day", control),
+        pairs,
+        agreement(pairs),
+        diversity(sizes),
+    )

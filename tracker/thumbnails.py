@@ -1,0 +1,61 @@
+"""The previews and outlines that the tracker keeps, ready to be shown."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from tracker.database import Tracker
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    jpeg: bytes
+    width: int
+    """Of the original, in whose pixels the contours are."""
+    height: int
+    um_per_px: float | None
+    contours: list[NDArray[Any]]
+
+    def pixels(self) -> NDArray[Any]:
+        return _decoded(self.jpeg, cv2.IMREAD_COLOR_RGB)
+
+
+def _decoded(content: bytes, flags: int) -> NDArray[Any]:
+    return np.asarray(cv2.imdecode(np.frombuffer(content, np.uint8), flags))
+
+
+def mask_of(tracker: Tracker, capture_id: int) -> NDArray[np.uint8]:
+    """0 and 255, at the size of the original."""
+    [(width, height, x, y, png)] = tracker.execute(
+        "SELECT width, height, x, y, png FROM capture_details LEFT JOIN patches USING (outline_id) WHERE capture_id = ?",
+        capture_id,
+    )
+    mask = np.zeros((height, width), np.uint8)
+    if png:
+        patch = _decoded(png, cv2.IMREAD_GRAYSCALE)
+        mask[y : y + patch.shape[0], x : x + patch.shape[1]] = patch
+    return mask
+
+
+def thumbnail_of(tracker: Tracker, capture_id: int) -> Thumbnail | None:
+    """None for a row from a table."""
+    row = tracker.row(
+        "SELECT jpeg, width, height, um_per_px, x, y, png FROM capture_details"
+        " JOIN previews USING (picture_id) LEFT JOIN patches USING (outline_id) WHERE capture_id = ?",
+        capture_id,
+    )
+    if not row:
+        return None
+    contours = []
+    if row["png"]:
+        found, _ = cv2.findContours(
+            _decoded(row["png"], cv2.IMREAD_GRAYSCALE), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+        )
+        corner = np.array([row["x"], row["y"]]) + 0.5
+        contours = [
+            cv2.approxPolyDP(c, row["width"] / 1500, closed=True)[:, 0] + corner for c in found
+        ]
+    return Thumbnail(row["jpeg"], row["width"], row["height"], row["um_per_px"], contours)
