@@ -17,6 +17,7 @@ from daemon.explanations import explain
 from daemon.mail import send_due_mail
 from daemon.opening import bring_up_to_date, open_tracker
 from daemon.reporting import WriteReport, report_path
+from daemon.workers import in_own_process
 from tracker import report_days
 from tracker.backups import back_up_daily
 from tracker.database import Tracker
@@ -75,7 +76,7 @@ class Chores:
         just_quiet = self.quiet_at is not None and now - self.quiet_at < 3
         if just_quiet or now - (self.quiet_at or self._started) > LONGEST_WAIT_FOR_BACKLOG:
             with open_tracker(self.config) as tracker:
-                write_due_reports(tracker, self.config, datetime.now(), WriteReport.in_own_process)
+                write_due_reports(tracker, self.config, datetime.now(), in_own_process)
 
     def _mail(self) -> None:
         if self.config.mail:

@@ -34,7 +34,9 @@ def _clock_time(value: Any) -> Any:
     if typed and isinstance(value, str):
         hour, minute, second = (int(part or 0) for part in typed.groups()[:3])
         if hour <= (12 if typed[4] else 23) and minute < 60 and second < 60:
-            return datetime.time(hour % 12 + 12 * (typed[4] == "pm") if typed[4] else hour, minute, second)
+            return datetime.time(
+                hour % 12 + 12 * (typed[4] == "pm") if typed[4] else hour, minute, second
+            )
     raise ValueError(
         f'cannot be {value!r}. Give hours and minutes in quotes, as in time = "18:00".'
     )

@@ -2,21 +2,17 @@
 
 import getpass
 import os
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path, PurePath
 
 from daemon.config import absolute
 from daemon.errors import UserError
-from daemon.measuring import tracing_of
+from daemon.jobs import TraceOutline
 from daemon.names import is_picture, parse_name
-from daemon.readers.masks import decode_outline
-from models.outline import Outline
-from models.quality import touches_frame
-from models.shape import measure_shape
 from tracker import changes
 from tracker.database import Tracker
 from tracker.experiments import experiment_named
-from tracker.records import MANUAL, name_key, organoid_key
+from tracker.records import Tracing, name_key, organoid_key
 
 
 def signature(author: str | None, reason: str) -> changes.Signature:
@@ -81,20 +77,16 @@ def relabel_as(
 
 
 def correct_outline(
-    tracker: Tracker, capture_id: int, content: bytes, signed: changes.Signature
+    tracker: Tracker,
+    capture_id: int,
+    content: bytes,
+    signed: changes.Signature,
+    run: Callable[[TraceOutline], Tracing] = TraceOutline.__call__,
 ) -> int:
     capture = changes.capture_row(tracker, capture_id)
     if capture["picture_id"] is None or capture["modality"] != "photo":
         raise UserError(
             f"{changes.name_of(capture)} is not a photograph, so it has no outline to correct."
         )
-    outline = Outline.from_mask(decode_outline(content, (capture["width"], capture["height"])))
-    if not (shape := measure_shape(outline.patch)):
-        raise UserError("The outline is empty. If there is no organoid, exclude the picture.")
-    flags = ("cut_by_frame",) if touches_frame(outline) else ()
-    return changes.correct(
-        tracker,
-        capture_id,
-        replace(tracing_of(outline, shape, MANUAL), flags=flags, organoid_count=1),
-        signed,
-    )
+    tracing = run(TraceOutline(content, (capture["width"], capture["height"])))
+    return changes.correct(tracker, capture_id, tracing, signed)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tracker.records import Reading
+from tracker.records import Reading, Tracing
 
 if TYPE_CHECKING:
     from daemon.config import Config
@@ -50,6 +50,28 @@ class CheckModels:
             segmenter_for(model)
         network = segmenter_for(self.default).network
         return f"{network.name} on {network.device}"
+
+
+@dataclass(frozen=True)
+class TraceOutline:
+    content: bytes
+    frame: tuple[int, int]
+
+    def __call__(self) -> Tracing:
+        from daemon.measuring import trace_outline
+
+        return trace_outline(self.content, self.frame)
+
+
+@dataclass(frozen=True)
+class ShowOriginal:
+    path: str
+    sha256: str
+
+    def __call__(self) -> bytes | None:
+        from daemon.measuring import show_original
+
+        return show_original(Path(self.path), self.sha256)
 
 
 def model_check(config: "Config") -> CheckModels:

@@ -1,23 +1,27 @@
 """From a file to its numbers. This runs in the worker processes."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 import cv2
 
+from daemon.errors import UserError
 from daemon.jobs import Measure, Refusal
-from daemon.readers.files import read_content, read_picture
+from daemon.readers.files import decode, read_content, read_picture
+from daemon.readers.masks import decode_outline
 from daemon.readers.picture import UnreadableError, UnsupportedError
 from models import preview
 from models.outline import Outline
 from models.quality import assess
 from models.segmenter import Segmenter
 from models.shape import Shape, measure_shape
-from tracker.records import Reading, Tracing
+from tracker.records import MANUAL, Reading, Tracing
 
 PREVIEW_SIDE, PREVIEW_QUALITY = 320, 70
+LARGEST_SHOWN_SIDE = 3000
 
 cv2.setNumThreads(1)
 
@@ -65,6 +69,23 @@ def measure_file(job: Measure) -> Reading | Refusal:
         picture.stated.um_per_px,
         picture.stated.time,
     )
+
+
+def trace_outline(content: bytes, frame: tuple[int, int]) -> Tracing:
+    """Measures an outline that a person made."""
+    outline = Outline.from_mask(decode_outline(content, frame))
+    if not (shape := measure_shape(outline.patch)):
+        raise UserError("The outline is empty. If there is no organoid, exclude the picture.")
+    flags = ("cut_by_frame",) if outline.touches_frame else ()
+    return replace(tracing_of(outline, shape, MANUAL), flags=flags, organoid_count=1)
+
+
+def show_original(path: Path, sha256: str) -> bytes | None:
+    """None if the file is gone or is no longer the one that was measured."""
+    with suppress(OSError, UserError):
+        if hashlib.sha256(content := read_content(path)).hexdigest() == sha256:
+            return preview.jpeg(decode(content).pixels, LARGEST_SHOWN_SIDE, 90)
+    return None
 
 
 def tracing_of(outline: Outline, shape: Shape | None, model: str) -> Tracing:

@@ -8,12 +8,9 @@ from uuid import uuid4
 
 from daemon.config import Config
 from daemon.opening import open_tracker
-from daemon.workers import Worker
 from tracker.database import Tracker
 from tracker.experiments import active_experiments
 from tracker.records import file_safe
-
-LONGEST_REPORT_SECONDS = 1800
 
 
 def report_path(config: Config, experiment: str, day: date) -> Path:
@@ -35,14 +32,6 @@ class WriteReport:
         with open_tracker(self.config) as tracker:
             pdf = draw(gather(tracker, self.experiment_id, self.day), self.config.report.paper)
         return save(pdf, self.target)
-
-    def in_own_process(self) -> Path:
-        """Drawing takes seconds and memory that a daemon would never give back."""
-        worker = Worker()
-        try:
-            return worker.run(self, LONGEST_REPORT_SECONDS)
-        finally:
-            worker.stop()
 
 
 def reports_now(

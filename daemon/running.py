@@ -3,6 +3,7 @@
 import logging
 import multiprocessing
 import signal
+import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -17,6 +18,8 @@ from daemon.explanations import explain
 from daemon.jobs import model_check
 from daemon.liveness import note_model, only_daemon
 from daemon.opening import open_tracker
+from daemon.review.server import serve
+from daemon.review.site import Site
 from daemon.watcher import Watcher
 from daemon.workers import WorkerPool, yield_to_the_camera
 
@@ -45,6 +48,11 @@ class Daemon:
     def start_chores(self) -> None:
         self._chores.start()
         self._parts.callback(self._chores.stop)
+
+    def start_review_page(self) -> None:
+        if self._config.review.enabled:
+            site = Site(self._config_path, lambda: self._config, self._pool, self._analyst.wake)
+            threading.Thread(target=serve, args=[site], daemon=True).start()
 
     def step(self) -> None:
         if self.watcher.step(TICK_SECONDS):
@@ -114,6 +122,7 @@ def run_daemon(
         log.info("Watching %s. Ctrl-C stops.", ", ".join(map(str, config.watch)))
         if not only_measure:
             daemon.start_chores()
+            daemon.start_review_page()
         try:
             while not stop_requests and not until():
                 daemon.step()

@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 MOST_WORKERS = 8
 SPARE_WORKER_SECONDS = 10
 STARTING_SECONDS = 300
+LONGEST_JOB_SECONDS = 1800
 
 
 class WorkerLostError(UserError):
@@ -81,6 +82,19 @@ class Worker:
     def stop(self) -> None:
         self._process.kill()
         self._process.join()
+
+
+def in_own_process(job: Callable[[], Result]) -> Result:
+    """For a job that takes seconds, and memory that a daemon would never give back."""
+    worker = Worker()
+    try:
+        return worker.run(job, LONGEST_JOB_SECONDS)
+    except WorkerLostError as error:
+        raise UserError(
+            f"The work {error}. Check that the computer has memory to spare."
+        ) from error
+    finally:
+        worker.stop()
 
 
 class WorkerPool:

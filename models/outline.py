@@ -32,6 +32,11 @@ class Outline:
     def area_px(self) -> int:
         return int(np.count_nonzero(self.patch))
 
+    @property
+    def touches_frame(self) -> bool:
+        box, (width, height) = self.box, self.frame
+        return min(box.x, box.y, width - box.x - box.width, height - box.y - box.height) <= 0
+
     def mask(self) -> Mask:
         whole = np.zeros(self.frame[::-1], bool)
         self.box.cut(whole)[:] = self.patch
@@ -43,6 +48,17 @@ class Outline:
         return cv2.imencode(".png", self.patch.view(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[
             1
         ].tobytes()
+
+
+def largest_object(inside: Array) -> Mask:
+    """The largest connected part, with its holes filled."""
+    contours, _ = cv2.findContours(
+        inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    filled = np.zeros(inside.shape, np.uint8)
+    if contours:
+        cv2.drawContours(filled, [max(contours, key=cv2.contourArea)], 0, 1, cv2.FILLED)
+    return filled.view(bool)
 
 
 def dice(first: Mask, second: Mask) -> float:

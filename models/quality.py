@@ -12,7 +12,7 @@ from models.segmenter import Segmentation, View
 from models.shape import Shape
 
 SMALLEST_COMPANION = 0.15  # of the organoid's area; anything smaller is debris
-LEAST_CONFIDENCE = 0.90
+LEAST_CONFIDENCE = 0.935
 LEAST_SOLIDITY = 0.85
 MOST_BLUR = 0.06  # of the organoid's radius
 MOST_SATURATED = 0.10  # of the organoid's pixels
@@ -41,7 +41,7 @@ def assess(segmentation: Segmentation, shape: Shape | None) -> Quality:
     blur = edge_blur(close_up.grey) / (zoom * shape.equivalent_diameter / 2)
     findings = {
         "several_organoids": count > 1,
-        "cut_by_frame": touches_frame(segmentation.outline),
+        "cut_by_frame": segmentation.outline.touches_frame,
         "out_of_focus": blur > MOST_BLUR,
         "bad_exposure": dim or _saturated_share(close_up, inside) > MOST_SATURATED,
         "doubtful_outline": confidence < LEAST_CONFIDENCE or shape.solidity < LEAST_SOLIDITY,
@@ -49,11 +49,6 @@ def assess(segmentation: Segmentation, shape: Shape | None) -> Quality:
     return Quality(
         tuple(flag for flag, found in findings.items() if found), confidence, count, blur
     )
-
-
-def touches_frame(outline: Outline) -> bool:
-    box, (width, height) = outline.box, outline.frame
-    return min(box.x, box.y, width - box.x - box.width, height - box.y - box.height) <= 0
 
 
 def _as_seen_in(view: View, outline: Outline) -> Array:

@@ -6,6 +6,7 @@ import hashlib
 import io
 import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when onnxruntime is imported
@@ -16,6 +17,12 @@ from models.arrays import Array
 from models.errors import UnsuitableModelError
 
 _ONLY_FATAL_MESSAGES = 4
+FINGERPRINT_LENGTH = 12
+
+
+def trained_on_metadata(sha256s: Iterable[str]) -> dict[str, str]:
+    """A model records which files it has seen, so that `evaluate` can tell."""
+    return {"trained_on": " ".join(sorted({sha[:FINGERPRINT_LENGTH] for sha in sha256s}))}
 
 
 class Network:
@@ -42,6 +49,7 @@ class Network:
         self._input_name = inputs[0].name
         self.input_shape = [side if isinstance(side, int) else None for side in inputs[0].shape]
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        self.trained_on = frozenset(self.metadata.get("trained_on", "").split())
 
     @property
     def device(self) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from models.arrays import Array
 from models.errors import UnsuitableModelError
 from models.framing import Box, input_size, resized, standardised, to_grey
-from models.outline import Outline
+from models.outline import Outline, largest_object
 from models.runtime import Network
 
 SHIPPED_MODEL = Path(__file__).parent / "weights" / "organoid.onnx"
@@ -55,7 +55,7 @@ class Segmenter:
         grey = to_grey(pixels)
         frame = (grey.shape[1], grey.shape[0])
         overview = close_up = self._look(grey, Box(0, 0, *frame), OVERVIEW_PIXELS)
-        body = _largest_object(overview.logits > 0)
+        body = largest_object(overview.logits > 0)
         if body.mean() < SMALLEST_SHARE_OF_FRAME:
             return Segmentation(Outline.from_patch(body & False, 0, 0, frame), overview, overview)
         if self._takes_close_ups:
@@ -80,17 +80,6 @@ class Segmenter:
         return View(window, small, np.ascontiguousarray(logits[0, 0, :, ::order]))
 
 
-def _largest_object(inside: Array) -> Array:
-    """The largest connected part, with its holes filled."""
-    contours, _ = cv2.findContours(
-        inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-    )
-    filled = np.zeros(inside.shape, np.uint8)
-    if contours:
-        cv2.drawContours(filled, [max(contours, key=cv2.contourArea)], 0, 1, cv2.FILLED)
-    return filled.view(bool)
-
-
 def _bounds(body: Array, window: Box) -> Box:
     x, y, width, height = cv2.boundingRect(body.view(np.uint8))
     across, down = window.width / body.shape[1], window.height / body.shape[0]
@@ -103,4 +92,4 @@ def _trace(view: View, frame: tuple[int, int]) -> Outline:
     """Enlarges the logits before the threshold, so the edge is finer than the network's grid."""
     window = view.window
     inside = cv2.resize(view.logits, (window.width, window.height)) > 0
-    return Outline.from_patch(_largest_object(inside), window.x, window.y, frame)
+    return Outline.from_patch(largest_object(inside), window.x, window.y, frame)

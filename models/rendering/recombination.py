@@ -26,7 +26,8 @@ def recombined_scene(canvas: Canvas, real: Scene) -> Scene:
 def _reframed(canvas: Canvas, real: Scene) -> Scene:
     """Turned, mirrored, zoomed and gently bent; beyond its frame the edge is smeared out."""
     height, width = real.picture.shape
-    moments = cv2.moments(real.coverage)
+    picture, coverage = real.picture, real.coverage.astype(np.float32)
+    moments = cv2.moments(coverage)
     centre, radius = random_framing(canvas)
     fit = canvas.span / math.sqrt(height * width)
     if moments["m00"] > 0:
@@ -34,7 +35,6 @@ def _reframed(canvas: Canvas, real: Scene) -> Scene:
         zoom = max(radius / math.sqrt(moments["m00"] / math.pi), 0.75 * fit)
     else:
         source, zoom = np.array([width, height]) / 2, fit * canvas.between(1, 2)
-    picture, coverage = real.picture, real.coverage
     if zoom < 0.8:  # remap alone would alias
         size = (max(2, round(width * zoom)), max(2, round(height * zoom)))
         picture, coverage = resized(picture, size), resized(coverage, size)

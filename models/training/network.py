@@ -118,7 +118,6 @@ def with_imagenet_encoder() -> OrganoidNet:
     return network
 
 
-def export_organoid_net(network: nn.Module, path: Path) -> float:
-    return export(
-        network, torch.randn(1, 1, 192, 192), path, {"close_ups": "yes"}, free_axes=(2, 3)
-    )
+def export_organoid_net(network: nn.Module, path: Path, metadata: dict[str, str]) -> float:
+    example = torch.randn(1, 1, 192, 192)
+    return export(network, example, path, metadata | {"close_ups": "yes"}, free_axes=(2, 3))

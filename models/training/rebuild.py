@@ -8,6 +8,7 @@ Run it again to resume.
 
 import argparse
 import copy
+import hashlib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ import numpy as np
 from models.arrays import Array
 from models.rendering.bodies import profile_of
 from models.rendering.scenes import Scene
+from models.runtime import trained_on_metadata
 from models.training.batches import Mixture, batches
 from models.training.loop import Recipe, fit
 from models.training.network import export_organoid_net, with_imagenet_encoder
@@ -61,7 +63,7 @@ def _grey(path: Path) -> Array:
 
 def _scene(path: Path) -> Scene:
     mask = _grey(path.parents[1] / "masks" / f"{path.stem}.png")
-    return Scene(_grey(path), (mask > 0).astype(np.float32))
+    return Scene(_grey(path), mask > 0)
 
 
 def rebuild(data: Path, work: Path) -> None:
@@ -74,7 +76,7 @@ def rebuild(data: Path, work: Path) -> None:
     ]
     base = with_imagenet_encoder()
     fit(base, batches(Mixture(real_profiles=profiles), seed=1), RENDERED, work / "rendered.pt")
-    export_organoid_net(base, work / "rendered.onnx")
+    export_organoid_net(base, work / "rendered.onnx", {})
     for held_out in (*range(FOLDS), None):
         name = "organoid" if held_out is None else f"fold-{held_out}"
         real = [
@@ -83,6 +85,11 @@ def rebuild(data: Path, work: Path) -> None:
             if p.fold != held_out
             for scene in [_scene(p.path)] * p.weight
         ]
+        seen = [
+            hashlib.sha256(p.path.read_bytes()).hexdigest()
+            for p in real_pictures(data)
+            if p.fold != held_out
+        ]
         network = copy.deepcopy(base)
         fit(
             network,
@@ -90,7 +97,7 @@ def rebuild(data: Path, work: Path) -> None:
             MIXED,
             work / f"{name}.pt",
         )
-        export_organoid_net(network, work / f"{name}.onnx")
+        export_organoid_net(network, work / f"{name}.onnx", trained_on_metadata(seen))
 
 
 if __name__ == "__main__":

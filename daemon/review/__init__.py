@@ -1,0 +1,1 @@
+"""The review page that stays open beside the microscope's software."""

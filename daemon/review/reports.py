@@ -1,0 +1,73 @@
+"""Past PDFs, a new one, and the exports."""
+
+import hashlib
+import io
+from datetime import date
+from pathlib import Path
+
+from flask import Blueprint, Response, abort, flash, redirect, render_template, send_file, url_for
+from werkzeug import Response as Redirect
+
+from daemon.exporting import ZipExport
+from daemon.opening import bring_up_to_date
+from daemon.reporting import WriteReport, report_path
+from daemon.review.site import row_or_404, site, tracker
+from daemon.workers import in_own_process
+from tracker.connection import timestamp
+from tracker.experiments import experiments_with_data
+from tracker.records import file_safe
+
+blueprint = Blueprint("reports", __name__)
+
+MOST_LISTED = 400
+
+
+def _pdfs() -> dict[str, Path]:
+    """By an id, so that no request ever names a path."""
+    paths = sorted(site().config().report.folder.glob("*.pdf"), reverse=True)
+    return {hashlib.sha256(bytes(path)).hexdigest()[:16]: path for path in paths}
+
+
+def _experiment_name(experiment_id: int) -> str:
+    return str(row_or_404("SELECT name FROM experiments WHERE id = ?", experiment_id)["name"])
+
+
+@blueprint.get("/reports")
+def listing() -> str:
+    pdfs = list(_pdfs().items())
+    listed = [
+        (key, path.name, timestamp(path.stat().st_mtime)[:16]) for key, path in pdfs[:MOST_LISTED]
+    ]
+    experiments = sorted(experiments_with_data(tracker()).items(), reverse=True)
+    return render_template(
+        "reports.html",
+        pdfs=listed,
+        older=len(pdfs) - len(listed),
+        experiments=experiments,
+        report=site().config().report,
+    )
+
+
+@blueprint.get("/reports/<key>.pdf")
+def pdf(key: str) -> Response:
+    path = _pdfs().get(key) or abort(404)
+    # From memory: on Windows an open file could not be replaced.
+    return send_file(io.BytesIO(path.read_bytes()), "application/pdf", download_name=path.name)
+
+
+@blueprint.post("/experiment/<int:experiment_id>/report")
+def make(experiment_id: int) -> Redirect:
+    config = site().config()
+    target = report_path(config, _experiment_name(experiment_id), date.today())
+    bring_up_to_date(tracker())
+    flash(f"Wrote {in_own_process(WriteReport(config, experiment_id, target)).name}.", "done")
+    return redirect(url_for(".listing"), 303)
+
+
+@blueprint.post("/experiment/<int:experiment_id>/export")
+def export(experiment_id: int) -> Response:
+    name = _experiment_name(experiment_id)
+    archive = in_own_process(ZipExport(site().config(), experiment_id, name))
+    return send_file(
+        io.BytesIO(archive), "application/zip", True, f"{date.today()}_{file_safe(name)}.zip"
+    )

@@ -1,0 +1,14 @@
+import pytest
+from hypothesis import settings
+
+from tests.support import Lab
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def lab(tmp_path):
+    lab = Lab(tmp_path.resolve() / "Müller lab")
+    yield lab
+    lab.close()

@@ -1,0 +1,116 @@
+import io
+
+import numpy as np
+import pytest
+from roifile import ROI_TYPE, ImagejRoi
+
+from tests.support import LAB_A_SCALE, encoded, needs, pdf_text
+
+NAME = "org01_wt_d02_LabA"
+SQUARE = np.zeros((768, 1024), np.uint8)
+SQUARE[100:300, 200:500] = 1
+
+
+def npy(array):
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getvalue()
+
+
+def correct(lab, content, status=0):
+    (lab.folder / "outline").write_bytes(content)
+    return lab(
+        "correct", NAME, lab.folder / "outline", "--by", "Kim", "--reason", "debris", status=status
+    )
+
+
+def test_every_form_of_outline_gives_its_area(lab):
+    lab.photograph(f"{NAME}.jpg")
+    lab.ingest()
+    corners = {"left": 200, "top": 100, "right": 500, "bottom": 300}
+    for content, area in [
+        (encoded(SQUARE, ".png"), 60_000),
+        (encoded(SQUARE * 255, ".bmp"), 60_000),
+        (encoded(255 - SQUARE * 255, ".tif"), 60_000),
+        (npy(SQUARE[..., None].astype(bool)), 60_000),
+        (ImagejRoi(roitype=ROI_TYPE.RECT, **corners).tobytes(), 60_000),
+        (ImagejRoi(roitype=ROI_TYPE.OVAL, **corners).tobytes(), np.pi * 15_000),
+        (ImagejRoi.frompoints([[200, 100], [500, 100], [200, 300]]).tobytes(), 30_000),
+    ]:
+        correct(lab, content)
+        assert lab.areas() == [pytest.approx(area, rel=1e-3)]
+
+
+def test_a_bad_outline_changes_nothing(lab):
+    photo = lab.photograph(f"{NAME}.jpg")
+    lab.ingest()
+    before = lab.areas()
+    assert "picture's size" in correct(lab, encoded(SQUARE[:500], ".png"), 1)
+    assert "empty" in correct(lab, encoded(SQUARE * 0, ".png"), 1)
+    assert "not a mask" in correct(lab, photo.read_bytes(), 1)
+    assert lab.areas() == before
+
+
+def test_a_correction_survives_reprocess_and_renaming_and_can_be_undone(lab):
+    photo = lab.photograph(f"{NAME}.jpg", 90_000)
+    lab.ingest()
+    before = lab.areas()
+    correct(lab, encoded(SQUARE, ".png"))
+    lab("reprocess")
+    photo.rename(lab.inbox / "org02_wt_d02_LabA.jpg")
+    lab.ingest()
+    assert lab.rows("SELECT org_id, area_um2, model FROM measurements") == [
+        ("org02", pytest.approx(60_000 * LAB_A_SCALE**2), "manual")
+    ]
+    assert "Outlines corrected by hand: 1" in pdf_text(lab("report").strip())
+    assert "Kim; debris" in lab("history")
+    lab("undo", 1)
+    assert lab.areas() == before
+
+
+def test_excluding_a_file_brings_back_the_earlier_take_and_a_name_covers_both(lab):
+    lab.photograph(f"{NAME}.jpg", 40_000, days_ago=0.1)
+    lab.photograph(f"{NAME}_2.jpg")
+    lab.ingest()
+    assert f"{NAME}.jpg counts in its place" in lab(
+        "exclude", f"{NAME}_2.jpg", "--reason", "bubble"
+    )
+    assert lab.areas() == pytest.approx([40_000], rel=0.04)
+    lab("undo", 1)
+    lab("exclude", "ORG1_wt_d2_laba", "--reason", "mould")
+    assert lab.areas() == []
+    assert "mould" in pdf_text(lab("report").strip())
+
+
+def test_relabelling_takes_copies_along_and_leaves_the_file_alone(lab):
+    photo = lab.photograph(f"{NAME}.jpg")
+    lab.put(f"{NAME} - Copy.jpg", photo.read_bytes())
+    lab.ingest()
+    lab("relabel", photo, "org07_ko_d03_LabA")
+    lab("reprocess")
+    assert lab.rows("SELECT org_id, clone, day FROM measurements") == [("org07", "ko", 3)]
+    assert photo.exists()
+
+
+def test_a_name_given_to_a_held_file_does_not_pass_to_the_next_one_saved_over_it(lab):
+    lab.photograph("Snap.jpg", 40_000)
+    lab.ingest()
+    lab("relabel", "Snap.jpg", NAME)
+    lab.photograph("Snap.jpg", 90_000)
+    lab.ingest()
+    assert lab.states() == {"Snap.jpg": "held"}
+    assert lab.areas() == pytest.approx([40_000], rel=0.04)
+
+
+@needs("torch")
+def test_train_learns_from_corrected_outlines_even_without_the_originals(lab):
+    (lab.folder / "mask.png").write_bytes(encoded(SQUARE, ".png"))
+    photos = [lab.photograph(f"org{number}_wt_d02_LabA.jpg") for number in range(3)]
+    lab.ingest()
+    for photo in photos[:2]:
+        lab("correct", photo, lab.folder / "mask.png")
+        photo.unlink()
+    assert "Wrote" in lab(
+        "train", "--reviewed", "--steps", 1, "--folds", 2, "--out", lab.folder / "m.onnx"
+    )
+    assert len((lab.folder / "m.scores.csv").read_text().splitlines()) == 1 + 2 * 2

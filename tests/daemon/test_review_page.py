@@ -1,0 +1,255 @@
+import http.client
+import io
+import os
+import re
+import shutil
+import socket
+import zipfile
+from contextlib import closing, suppress
+from urllib.parse import urlencode
+
+import psutil
+import pytest
+from selenium import webdriver
+from selenium.common import WebDriverException
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.by import By
+
+from tests.support import pdf_text, posix_only, wait_for
+
+NAME = "org01_wt_d02_LabA"
+
+
+class Browser(webdriver.Chrome):
+    def one(self, selector):
+        return wait_for(lambda: self.find_elements(By.CSS_SELECTOR, selector))[0]
+
+    def shows(self, text):
+        def is_there():
+            with suppress(WebDriverException):  # between two pages
+                return text in self.execute_script(
+                    "return document.readyState == 'complete' ? document.body.innerText : ''"
+                )
+
+        return wait_for(is_there)
+
+    def press(self, *keys):
+        ActionChains(self).send_keys(*keys).perform()
+
+    def on_picture(self, points, drag):
+        """Points are in the pixels of a 1024 x 768 picture that fits the canvas."""
+        canvas = self.one("canvas[data-ready]")
+        zoom = min(canvas.size["width"] / 1024, canvas.size["height"] / 768)
+        mouse = ActionChains(self, duration=0)
+        for place, (x, y) in enumerate(points):
+            mouse.move_to_element_with_offset(
+                canvas, round((x - 512) * zoom), round((y - 384) * zoom)
+            )
+            if not drag:
+                mouse.click()
+            elif place == 0:
+                mouse.click_and_hold()
+        (mouse.release() if drag else mouse).perform()
+
+
+def open_browser():
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium") or ""
+    quiet = ["background-networking", "component-update", "sync", "quic", "gpu"]
+    for flag in [
+        "headless",
+        "no-first-run",
+        "window-size=1366,768",
+        *(f"disable-{part}" for part in quiet),
+    ]:
+        options.add_argument(f"--{flag}")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    return Browser(options, webdriver.ChromeService(shutil.which("chromedriver")))
+
+
+@pytest.fixture
+def served(lab):
+    lab.start()
+    wait_for(lambda: "Review page:" in lab.printed())
+    return lab
+
+
+@pytest.fixture
+def browser(served):
+    if not shutil.which("chromedriver") and not os.environ.get("ORGANOID_WATCH_FULL"):
+        pytest.skip("chromedriver is not installed")
+    with open_browser() as browser:
+        browser.get(served.url)
+        yield browser
+        assert [
+            entry
+            for entry in browser.get_log("browser")
+            if entry["source"] in ("javascript", "security")
+        ] == []
+
+
+def request(lab, path, form=None, **headers):
+    with closing(http.client.HTTPConnection("127.0.0.1", lab.port, timeout=120)) as connection:
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        headers["Content-Type"] = "application/x-www-form-urlencoded"
+        connection.request(
+            "GET" if form is None else "POST", path, form and urlencode(form), headers
+        )
+        response = connection.getresponse()
+        return response.status, response.read(), response.headers
+
+
+def token(lab):
+    return re.search(rb'name="token" value="(.+?)"', request(lab, "/reports")[1])[1].decode()
+
+
+def test_a_picture_appears_and_its_outline_is_redrawn(lab, browser):
+    browser.shows("Waiting for the first picture")
+    browser.one("#author").send_keys("Kim", Keys.ESCAPE)
+    lab.photograph(f"{NAME}.jpg")
+    browser.shows("µm across")
+    assert browser.one("path.outline").get_attribute("d")
+    browser.press("e")
+    browser.shows("Fix outline")
+    browser.press("f")
+    browser.one("canvas[data-ready]")
+    browser.press("c")
+    browser.on_picture([(300, 200), (700, 200), (700, 500), (300, 500)], drag=True)
+    browser.press("e")
+    browser.on_picture([(600, 100), (800, 100), (800, 600), (600, 600)], drag=True)
+    browser.press("b")
+    browser.on_picture([(400, 250), (400, 450)], drag=True)
+    browser.press("z", "s")
+    browser.shows("Corrected the outline")
+    assert lab.areas() == [pytest.approx(300 * 300, rel=0.015)]
+    assert "Kim" in lab("history")
+
+
+def test_a_held_file_is_named_and_a_row_excluded_and_brought_back(lab, browser):
+    lab.photograph("Snap-1858.tif")
+    browser.shows("HELD")
+    browser.get(f"{lab.url}/check")
+    browser.press("n", NAME, Keys.ENTER)
+    browser.shows("Nothing to check")
+    assert lab.rows("SELECT org_id, day FROM measurements") == [("org01", 2)]
+    browser.get(f"{lab.url}/picture/1")
+    browser.press("x", "a bubble", Keys.ENTER)
+    browser.shows("Excluded: a bubble")
+    assert lab.areas() == []
+    browser.press("u")
+    browser.shows("Undone")
+    assert len(lab.areas()) == 1
+
+
+def test_two_clicks_calibrate(lab, browser):
+    lab.photograph("org01_wt_d02_LabC.jpg")
+    browser.shows("not calibrated")
+    browser.get(f"{lab.url}/picture/1/calibrate")
+    browser.on_picture([(300, 700), (700, 700)], drag=False)
+    browser.press("1000", Keys.ENTER)
+    browser.shows("µm per pixel. It is in the config")
+    wait_for(
+        lambda: lab.column("SELECT um_per_px FROM measurements") == [pytest.approx(2.5, rel=0.01)]
+    )
+
+
+def test_retake_notice_and_roll_call(lab, browser):
+    lab.import_rows([(f"org0{number}", "wt", 1, "LabA", 0.6) for number in (1, 2, 3)])
+    lab.photograph(f"{NAME}.jpg", organoids=((0.08, 0.5, 60_000),))
+    browser.shows("RETAKE")
+    browser.shows("0 of 3 done")
+    lab.photograph(f"{NAME}_2.jpg")
+    browser.shows("1 of 3 done")
+    assert not browser.find_elements(By.CSS_SELECTOR, ".notice")
+    assert browser.one(".chips").text.split() == ["wt", "org02", "org03"]
+
+
+def test_warnings_are_worked_through_by_keyboard(lab, browser):
+    sizes = {
+        1: (1, 2),
+        2: (2, 1),
+        3: (1.4, 1.4),
+        4: (1.5, 1.5),
+        5: (1.3, 1.3),
+        6: (1.4, 2.4),
+        7: (1.4,),
+    }
+    lab.import_rows(
+        [
+            (org, "wt", 20 + step, "LabA", area)
+            for org, areas in sizes.items()
+            for step, area in enumerate(areas)
+        ]
+    )
+    for kind, key, result in [
+        ("swapped labels", "s", "Relabelled"),
+        ("missing", "l", "Marked org07"),
+        ("", "a", "Accepted"),
+    ]:
+        browser.get(f"{lab.url}/check")
+        while kind not in browser.one(".entry[aria-current]").text:
+            position = browser.one(".pager span").text
+            browser.press("j")
+            browser.shows(f"{int(position.split()[0]) + 1} of")
+        browser.press(key)
+        browser.shows(result)
+    assert lab.column("SELECT area_mm2 FROM measurements WHERE org_id = 'org01'") == [1, 1]
+    assert {kind for _, _, kind in lab.warnings()} <= {"size_outlier"}
+
+
+@posix_only
+def test_names_stay_text(lab, browser):
+    clone = "<img src=x onerror=alert(1)>{{7*7}}"
+    lab.photograph(f"org01_{clone}_d02_LabC.jpg")
+    browser.shows(clone)
+    wait_for(lab.warnings)
+    for page in ("check", "organoids", "organoid/1", "picture/1"):
+        browser.get(f"{lab.url}/{page}")
+        browser.shows(clone)
+        assert not browser.find_elements(By.CSS_SELECTOR, "main img")
+
+
+def test_other_sites_can_neither_read_nor_change_anything(served):
+    served.wait_for_state(served.photograph(f"{NAME}.jpg"), "measured")
+    form = {"reason": "x", "token": token(served), "here": "//example.org"}
+    refused = [
+        request(served, "/", Host="example.org"),
+        request(
+            served, "/picture/1/preview.jpg", Sec_Fetch_Site="cross-site", Sec_Fetch_Dest="image"
+        ),
+        request(served, "/picture/1/exclude", form, Origin="http://example.org"),
+        request(served, "/picture/1/exclude", form | {"token": "é"}),
+    ]
+    assert [status for status, _, _ in refused] == [403] * 4
+    assert not any(form["token"].encode() in body for _, body, _ in refused)
+    assert request(served, "/picture/1/exclude")[0] == 405
+    assert len(served.areas()) == 1
+    status, _, headers = request(served, "/picture/1/exclude", form)
+    assert (status, headers["Location"], served.areas()) == (303, "/", [])
+    listening = psutil.Process(served.processes[0].pid).net_connections()
+    assert {connection.laddr.ip for connection in listening if connection.status == "LISTEN"} == {
+        "127.0.0.1"
+    }
+
+
+def test_reports_and_exports(served):
+    assert [
+        request(served, f"/{page}")[0]
+        for page in ("", "check", "organoids", "reports", "picture/9", "picture/" + "9" * 30)
+    ] == [200] * 4 + [404] * 2
+    served.wait_for_state(served.photograph(f"{NAME}.jpg"), "measured")
+    form = {"token": token(served)}
+    request(served, "/experiment/1/report", form)
+    link = re.search(rb'href="(/reports/\w+\.pdf)"', request(served, "/reports")[1])[1].decode()
+    assert "org01 wt" in pdf_text(io.BytesIO(request(served, link)[1]))
+    archive = zipfile.ZipFile(io.BytesIO(request(served, "/experiment/1/export", form)[1]))
+    assert {"inbox/results.xlsx", f"inbox/masks/{NAME}.png"} <= set(archive.namelist())
+
+
+def test_a_busy_port_does_not_stop_the_measuring(lab):
+    with socket.create_server(("127.0.0.1", lab.port)):
+        lab.start()
+        lab.wait_for_state(lab.photograph(f"{NAME}.jpg"), "measured")
+        wait_for(lambda: "cannot use port" in lab.printed())
+    wait_for(lambda: "Review page:" in lab.printed())

@@ -1,0 +1,176 @@
+"""A lab to test in: a folder, the command, the daemon as a real process, and the SQL views."""
+
+import importlib.util
+import os
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pypdf
+import pytest
+from click.testing import CliRunner
+
+from daemon.cli import command
+from models.rendering.scenes import plain_scene
+
+ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("ORGANOID_WATCH_DATA", ROOT.parent / "shared" / "data"))
+DAY = 86_400
+LAB_A, LAB_A_SCALE = (1024, 768), 500 / 158
+
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="ORGANOID_WATCH_DATA is not there")
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")
+windows_only = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
+
+
+def needs(module):
+    """CI installs every optional part, so there a missing one is a failure."""
+    missing = importlib.util.find_spec(module) is None and not os.environ.get("ORGANOID_WATCH_FULL")
+    return pytest.mark.skipif(missing, reason=f"{module} is not installed")
+
+
+@cache
+def rendered(area=60_000, size=LAB_A, organoids=None):
+    """A synthetic picture of one organoid of `area` pixels."""
+    picture = plain_scene(3, size, [(0.5, 0.5, area)] if organoids is None else organoids).picture
+    picture.flags.writeable = False
+    return picture
+
+
+def encoded(pixels, suffix=".jpg"):
+    return cv2.imencode(suffix, pixels)[1].tobytes()
+
+
+def unique(pixels, name):
+    """The same look with other bytes, as two real pictures would have."""
+    marked = pixels.copy()
+    marked[:8, :64] = np.random.default_rng(list(os.fsencode(name))).integers(90, 160, 64)
+    return marked
+
+
+def pdf_text(path):
+    return " ".join(" ".join(page.extract_text() for page in pypdf.PdfReader(path).pages).split())
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(condition, patience=90):
+    """The patience is only there so that a failure ends; nothing here is timed."""
+    deadline = time.monotonic() + patience
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+def invoke(*arguments, status=0):
+    result = CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
+    assert status in (None, result.exit_code), result.output
+    return result.output
+
+
+class Lab:
+    def __init__(self, folder):
+        self.folder = folder
+        self.config, self.inbox = folder / "config.toml", folder / "inbox"
+        self.tracker, self.reports = folder / "tracker.db", folder / "reports"
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.processes = []
+        invoke("init", folder)
+        self.edit("port = 8747", f"port = {self.port}")
+        self.edit('"18:00"', '"23:59:59"')
+
+    def __call__(self, *arguments, status=0):
+        return invoke("--config", self.config, *arguments, status=status)
+
+    def edit(self, old, new):
+        text = self.config.read_text("utf-8")
+        assert old in text
+        self.config.write_text(text.replace(old, new, 1), "utf-8")
+
+    def configure(self, text):
+        self.config.write_text(f"{self.config.read_text('utf-8')}\n{text}\n", "utf-8")
+
+    def put(self, name, content, days_ago=None):
+        path = self.inbox / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        if days_ago is not None:
+            os.utime(path, (time.time() - days_ago * DAY,) * 2)
+        return path
+
+    def photograph(self, name, area=60_000, days_ago=None, **scene):
+        suffix = Path(name).suffix.lower()
+        return self.put(name, encoded(unique(rendered(area, **scene), name), suffix), days_ago)
+
+    def ingest(self, status=0):
+        return self("ingest", self.inbox, status=status)
+
+    def import_rows(self, rows, *options):
+        """Each row is organoid, clone, day, lab and mm²."""
+        table = self.folder / "sizes.csv"
+        lines = ["organoid,clone,day,lab,area_mm2", *(",".join(map(str, row)) for row in rows)]
+        table.write_text("\n".join(lines), "utf-8")
+        return self("import-table", table, *options)
+
+    def rows(self, sql, *parameters):
+        with closing(sqlite3.connect(self.tracker, timeout=30)) as connection:
+            return connection.execute(sql, parameters).fetchall()
+
+    def column(self, sql, *parameters):
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def states(self):
+        return {
+            Path(path).name: state for path, state in self.rows("SELECT path, state FROM files")
+        }
+
+    def areas(self):
+        return self.column("SELECT area_px FROM measurements ORDER BY experiment, org_id, day")
+
+    def warnings(self):
+        return self.rows(
+            "SELECT org_id, day, kind FROM anomalies WHERE severity = 'warning' ORDER BY 1, 2, 3"
+        )
+
+    def start(self, wait=True, **environment):
+        self.terminal = self.folder / f"terminal-{len(self.processes)}.txt"
+        with self.terminal.open("wb") as terminal:
+            process = subprocess.Popen(
+                [sys.executable, "-m", "daemon", "--config", self.config, "run"],
+                stdout=terminal,
+                stderr=subprocess.STDOUT,
+                stdin=subprocess.DEVNULL,
+                cwd=ROOT,
+                env=os.environ | {"PYTHONIOENCODING": "utf-8"} | environment,
+                start_new_session=True,
+            )
+        self.processes.append(process)
+        if wait:
+            wait_for(lambda: "Watching" in self.printed() or process.poll() is not None)
+            assert process.poll() is None, self.printed()
+        return process
+
+    def printed(self):
+        return self.terminal.read_text("utf-8")
+
+    def wait_for_state(self, path, state):
+        wait_for(
+            lambda: self.rows("SELECT 1 FROM files WHERE path = ? AND state = ?", str(path), state)
+        )
+
+    def close(self):
+        for process in self.processes:
+            process.kill()
+            process.wait()
