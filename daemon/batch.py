@@ -12,6 +12,7 @@ from daemon.experiment_files import experiment_folder
 from daemon.intake import Outcome, Receipt, outcome_of, start_measuring, store
 from daemon.jobs import Refusal, model_check
 from daemon.liveness import note_model
+from daemon.mri.names import is_scan
 from daemon.names import PICTURE_EXTENSIONS, is_picture
 from daemon.scanning import Sighting, is_in_place, look_at, scan
 from daemon.workers import WorkerPool
@@ -42,7 +43,9 @@ def find_pictures(
             home = experiment
         if path.is_dir():
             found |= {file.path: file for file in scan(path, home, config)}
-        elif is_picture(path.name) and (file := look_at(str(path), home)):
+        if ((is_picture(path.name) and path.is_file()) or is_scan(str(path))) and (
+            file := look_at(str(path), home)
+        ):
             found[file.path] = file
     if not found and not any(path.is_dir() for path in paths):
         raise UserError(

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from daemon import logs
-from daemon.commands import editing, measuring, modelling, results, setting_up
+from daemon.commands import editing, files, learning, measuring, results, setting_up
 from daemon.explanations import explain
 
 
@@ -47,7 +47,7 @@ def command(context: click.Context, config: Path) -> None:
     logs.log_to_terminal()
 
 
-for module in (setting_up, measuring, results, editing, modelling):
+for module in (setting_up, measuring, results, editing, files, learning):
     for subcommand in module.COMMANDS:
         command.add_command(subcommand)
 

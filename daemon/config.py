@@ -78,6 +78,9 @@ class Watcher(Section):
 class Models(Section):
     default: Location | None = Field(None, description='default = "our-model.onnx"')
     labs: dict[str, Location] = Field({}, description='labs = { LabA = "lab-a.onnx" }')
+    cysts: Location | None = Field(None, description='cysts = "cysts.onnx"')
+    mri_organoid: Location | None = Field(None, description='mri_organoid = "organoid-3d.onnx"')
+    mri_cysts: Location | None = Field(None, description='mri_cysts = "cysts-3d.onnx"')
     texture: bool = Field(False, description="texture = true")
 
     def for_lab(self, lab: str) -> Path | None:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from daemon.config import absolute
 from daemon.errors import UserError
 from daemon.jobs import TraceOutline
+from daemon.mri.names import is_nifti
 from daemon.names import is_picture, parse_name
 from tracker import changes
 from tracker.database import Tracker
@@ -26,7 +27,8 @@ def find_captures(tracker: Tracker, wanted: str, experiment: str | None) -> list
     """A file gives one capture. A name gives all its takes, the one that counts first."""
     within = experiment_named(tracker, experiment) if experiment else None
     select = "SELECT id, experiment_id, path FROM captures WHERE NOT retired AND experiment_id = coalesce(?, experiment_id)"
-    if is_picture(name := PurePath(wanted).name):
+    name = PurePath(wanted).name
+    if is_picture(name) or is_nifti(name) or os.path.isdir(wanted):
         exact = str(absolute(Path(wanted).parent) / name)
         found = tracker.rows(f"{select} AND path = ? ORDER BY id DESC LIMIT 1", within, exact)
         ending = os.path.join(os.sep, os.path.normpath(wanted))

@@ -92,8 +92,8 @@ def as_text(table: pd.DataFrame) -> str:
 
 
 def summary_lines(scores: pd.DataFrame) -> Iterator[str]:
-    tables = {"All pictures (errors are of the area)": evaluation.summarise(scores, [])}
-    if scores.lab.notna().any():
+    tables = {"All (errors are of the size)": evaluation.summarise(scores, [])}
+    if "lab" in scores and scores.lab.notna().any():
         tables["By lab"] = evaluation.summarise(scores, ["lab"])
         tables["By day"] = evaluation.summarise(scores, ["day"])
         tables["Largest deviation of a day's mean size"] = evaluation.largest_daily_deviation(
@@ -101,7 +101,6 @@ def summary_lines(scores: pd.DataFrame) -> Iterator[str]:
         )
     for title, table in tables.items():
         yield from (title, *as_text(table).splitlines(), "")
-    yield from cautions(scores)
 
 
 def cautions(scores: pd.DataFrame) -> Iterator[str]:

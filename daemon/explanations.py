@@ -6,7 +6,10 @@ from daemon.errors import UserError
 from models.errors import ModelError
 from tracker.errors import TrackerError
 
-_EXTRAS = {"torch": "train", "onnx": "train", "transformers": "train", "safetensors": "train"}
+_EXTRAS = dict.fromkeys(
+    ("torch", "onnx", "transformers", "safetensors", "huggingface_hub"), "train"
+)
+_EXTRAS |= dict.fromkeys(("nibabel", "pydicom"), "mri")
 
 
 def explain(error: BaseException) -> str:

@@ -14,6 +14,7 @@ from watchdog.observers.api import BaseObserver
 
 from daemon import experiment_files
 from daemon.config import Config
+from daemon.mri.names import DICOM_EXTENSIONS, NIFTI_EXTENSIONS
 from daemon.names import is_picture
 from daemon.scanning import Sighting, scan
 from daemon.sidecar_names import SIDECAR_EXTENSIONS
@@ -30,6 +31,12 @@ _CHANGES = [
     events.DirMovedEvent,
     events.DirDeletedEvent,
 ]
+_FOUND_BY_SCANNING = (
+    *SIDECAR_EXTENSIONS,
+    *NIFTI_EXTENSIONS,
+    *DICOM_EXTENSIONS,
+    experiment_files.FILE_NAME,
+)
 IDLE_TIME_PER_SCAN_TIME = 400
 BUSY_TIME_PER_SCAN_TIME = 10
 
@@ -68,9 +75,7 @@ class FolderWatch(events.FileSystemEventHandler):
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
             name = os.path.basename(path).lower()
-            if event.is_directory or name.endswith(
-                (*SIDECAR_EXTENSIONS, experiment_files.FILE_NAME)
-            ):
+            if event.is_directory or name.endswith(_FOUND_BY_SCANNING):
                 self._scan_soon.set()
             elif is_picture(name):
                 self._tell(Touched(path))

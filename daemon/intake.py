@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from daemon.config import Config
-from daemon.jobs import Measure, Refusal
+from daemon.jobs import Measure, Refusal, networks_for
+from daemon.mri.names import is_scan
 from daemon.names import parse_name
 from daemon.scanning import Sighting, is_in_place
 from daemon.workers import WorkerLostError, WorkerPool
@@ -18,6 +19,7 @@ from tracker.records import Reading, SeenFile
 
 Outcome = Reading | Refusal
 SLOWEST_BYTES_PER_SECOND = 1_000_000
+SCAN_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,13 @@ def start_measuring(
     pool: WorkerPool, config: Config, file: Sighting, lab: str | None = None
 ) -> Future[Outcome]:
     label = parse_name(os.path.basename(file.path)).label
-    job = Measure(
-        file.path, config.model.for_lab(lab or (label.lab if label else "")), config.model.texture
+    job = Measure(file.path, networks_for(config, lab or (label.lab if label else "")))
+    return pool.submit(
+        job,
+        config.watcher.timeout_seconds
+        + file.size / SLOWEST_BYTES_PER_SECOND
+        + SCAN_SECONDS * is_scan(file.path),
     )
-    return pool.submit(job, config.watcher.timeout_seconds + file.size / SLOWEST_BYTES_PER_SECOND)
 
 
 def outcome_of(future: Future[Outcome]) -> Outcome:
@@ -95,7 +100,9 @@ def _store_one(
     )
     if row["reason"]:
         return Receipt(file.path, row["state"], f"{row['state']}. {row['reason']}")
-    if row["area_mm2"]:
+    if volume := dict(outcome.tracing.extras).get("volume_mm3"):
+        size = f"{volume:.3f} mm³"
+    elif row["area_mm2"]:
         size = f"{row['area_mm2']:.3f} mm², {row['equivalent_diameter_um']:.0f} µm across"
     else:
         size = f"{row['area_px']} px" if row["area_px"] else "no size"
@@ -106,7 +113,8 @@ def _store_one(
 
 
 def known_signatures(tracker: Tracker, retry_failed: bool = False) -> dict[str, str]:
-    unfinished = "('waiting', 'failed')" if retry_failed else "('waiting')"
+    """Leaves out files that were held unread, since a new config or version may take them."""
+    unfinished = "('waiting', 'held', 'failed')" if retry_failed else "('waiting', 'held')"
     return dict(
         tracker.execute(
             f"SELECT path, signature FROM seen_files WHERE coalesce(state, '') NOT IN {unfinished}"

@@ -18,38 +18,45 @@ class Refusal:
 
 
 @dataclass(frozen=True)
+class Networks:
+    """The models that one lab's files go through."""
+
+    outline: Path | None
+    texture: bool
+    cysts: Path | None
+    mri_organoid: Path | None
+    mri_cysts: Path | None
+
+
+def networks_for(config: "Config", lab: str) -> Networks:
+    model = config.model
+    return Networks(
+        model.for_lab(lab), model.texture, model.cysts, model.mri_organoid, model.mri_cysts
+    )
+
+
+@dataclass(frozen=True)
 class Measure:
     path: str
-    model: Path | None
-    texture: bool = False
+    networks: Networks
 
     def __call__(self) -> Reading | Refusal:
         from daemon.measuring import measure_file
-        from models.errors import UnsuitableModelError
 
-        try:
-            return measure_file(self)
-        except UnsuitableModelError as error:  # not the picture's fault, so it is tried again
-            return Refusal("waiting", str(error))
+        return measure_file(self.path, self.networks)
 
 
 @dataclass(frozen=True)
 class CheckModels:
-    """Answers with the default model's name and where it runs."""
+    """Loads every model. Answers with the default one's name and where it runs."""
 
-    default: Path | None
-    others: tuple[Path, ...]
-    texture: bool
+    default: Networks
+    of_labs: tuple[Path, ...]
 
     def __call__(self) -> str:
-        from daemon.measuring import segmenter_for
+        from daemon.measuring import load_models
 
-        if self.texture:
-            import models.texture  # noqa: F401
-        for model in self.others:
-            segmenter_for(model)
-        network = segmenter_for(self.default).network
-        return f"{network.name} on {network.device}"
+        return load_models(self.default, self.of_labs)
 
 
 @dataclass(frozen=True)
@@ -75,6 +82,4 @@ class ShowOriginal:
 
 
 def model_check(config: "Config") -> CheckModels:
-    return CheckModels(
-        config.model.default, tuple(config.model.labs.values()), config.model.texture
-    )
+    return CheckModels(networks_for(config, ""), tuple(config.model.labs.values()))

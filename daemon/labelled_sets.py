@@ -107,16 +107,23 @@ def examples_in(folder: Path) -> list[Example]:
     return list(examples.values())
 
 
+def original_or_preview(tracker: Tracker, capture: Row) -> Array:
+    path = Path(capture["path"])
+    if path.is_file() and sha256_of(path) == capture["sha256"]:
+        return pixels_of(path)
+    thumbnail = thumbnail_of(tracker, capture["capture_id"])
+    assert thumbnail
+    return thumbnail.pixels()
+
+
 def reviewed_examples(tracker: Tracker, lab: str | None) -> list[Example]:
     """Outlines that someone drew or approved. The preview stands in for an archived original."""
 
     def load(capture: Row) -> tuple[Array, Mask]:
-        path, truth = Path(capture["path"]), mask_of(tracker, capture["capture_id"])
-        if path.is_file() and sha256_of(path) == capture["sha256"]:
-            return pixels_of(path), truth > 0
-        thumbnail = thumbnail_of(tracker, capture["capture_id"])
-        assert thumbnail
-        pixels = thumbnail.pixels()
+        pixels, truth = (
+            original_or_preview(tracker, capture),
+            mask_of(tracker, capture["capture_id"]),
+        )
         return pixels, resized(truth, (pixels.shape[1], pixels.shape[0])) > 127
 
     captures = tracker.rows(

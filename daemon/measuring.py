@@ -1,66 +1,112 @@
 """From a file to its numbers. This runs in the worker processes."""
 
 import hashlib
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, TypeVar
 
 import cv2
 
 from daemon.errors import UserError
-from daemon.jobs import Measure, Refusal
+from daemon.explanations import explain
+from daemon.jobs import Networks, Refusal
+from daemon.mri.names import is_scan
 from daemon.readers.files import decode, read_content, read_picture
 from daemon.readers.masks import decode_outline
 from daemon.readers.picture import UnreadableError, UnsupportedError
 from models import preview
+from models.cysticity import WARNING_PROBABILITY, CystClassifier
+from models.errors import UnsuitableModelError
 from models.outline import Outline
 from models.quality import assess
-from models.segmenter import Segmenter
+from models.segmenter import SHIPPED_MODEL, Segmenter
 from models.shape import Shape, measure_shape
 from tracker.records import MANUAL, Reading, Tracing
 
+Model = TypeVar("Model")
 PREVIEW_SIDE, PREVIEW_QUALITY = 320, 70
 LARGEST_SHOWN_SIDE = 3000
 
 cv2.setNumThreads(1)
 
 
-def segmenter_for(model: Path | None) -> Segmenter:
+def _loaded(kind: Callable[[Path], Model], path: Path) -> Model:
     """Loaded once, and again if the file is replaced."""
-    return _loaded(model, model.stat().st_mtime_ns if model and model.exists() else 0)
+    model: Model = _cached(kind, path, path.stat().st_mtime_ns if path.exists() else 0)
+    return model
 
 
-@lru_cache(maxsize=8)
-def _loaded(model: Path | None, _modified: int) -> Segmenter:
-    return Segmenter(model)
+@lru_cache(maxsize=16)
+def _cached(kind: Callable[[Path], Any], path: Path, _modified: int) -> Any:
+    return kind(path)
 
 
-def measure_file(job: Measure) -> Reading | Refusal:
-    path = Path(job.path)
+def segmenter_for(model: Path | None) -> Segmenter:
+    return _loaded(Segmenter, model or SHIPPED_MODEL)
+
+
+def load_models(networks: Networks, of_labs: Iterable[Path]) -> str:
+    for model in of_labs:
+        segmenter_for(model)
+    if networks.texture:
+        import models.texture  # noqa: F401
+    if networks.cysts:
+        _loaded(CystClassifier, networks.cysts)
+    for task, path in (("mri-organoid", networks.mri_organoid), ("mri-cysts", networks.mri_cysts)):
+        if path:
+            from models.mri.segmentation import VolumeSegmenter
+
+            VolumeSegmenter(path, task)
+    network = segmenter_for(networks.outline).network
+    return f"{network.name} on {network.device}"
+
+
+def measure_file(path: str, networks: Networks) -> Reading | Refusal:
     try:
-        content = read_content(path)
-        picture = read_picture(path, content)
-    except UnsupportedError as error:
-        return Refusal("held", str(error))
+        if is_scan(path):
+            from daemon.mri.measuring import measure_scan_file
+
+            return measure_scan_file(Path(path), networks)
+        return _measure_photograph(Path(path), networks)
+    except (UnsupportedError, ModuleNotFoundError) as error:
+        return Refusal("held", explain(error))
     except UnreadableError as error:
         return Refusal("failed", str(error), may_be_unfinished=True)
+    except UnsuitableModelError as error:  # not the picture's fault, so it is tried again
+        return Refusal("waiting", str(error))
     except OSError as error:  # on Windows this is how a file that is being written looks
         return Refusal(
             "waiting",
             f"The file cannot be opened ({error.strerror}). Close the program that has it, or check its permissions.",
         )
-    segmenter = segmenter_for(job.model)
+
+
+def _measure_photograph(path: Path, networks: Networks) -> Reading:
+    content = read_content(path)
+    picture = read_picture(path, content)
+    segmenter = segmenter_for(networks.outline)
     segmentation = segmenter.segment(picture.pixels)
     outline = segmentation.outline
     shape = measure_shape(outline.patch)
     tracing = replace(
         tracing_of(outline, shape, segmenter.network.name), **vars(assess(segmentation, shape))
     )
-    if job.texture and shape:
+    if networks.texture and shape:
         from models.texture import measure_texture
 
         tracing = replace(tracing, extras=tuple(measure_texture(picture.pixels, outline).items()))
+    if networks.cysts and shape:
+        classifier = _loaded(CystClassifier, networks.cysts)
+        probability = classifier.probability(picture.pixels)
+        tracing = replace(
+            tracing,
+            model=f"{tracing.model} + {classifier.network.name}",
+            flags=tracing.flags + ("cystic",) * (probability >= WARNING_PROBABILITY),
+            extras=(*tracing.extras, ("cyst_probability", probability)),
+        )
     return Reading(
         hashlib.sha256(content).hexdigest(),
         *outline.frame,

@@ -13,7 +13,7 @@ EXPECTED_FORM = "[org_id]_[clone]_d[day]_[lab], as in org01_wt2D_d02_LabA.jpg"
 
 _SYSTEM_FOLDERS = {"$recycle.bin", "system volume information", "__macosx", "@eadir", "#recycle"}
 _EXTENSIONS = re.compile(
-    rf"(?:\s*(?:\.ome|{'|'.join(map(re.escape, PICTURE_EXTENSIONS))}))+$", re.I
+    rf"(?:\s*(?:\.ome|\.nii(?:\.gz)?|{'|'.join(map(re.escape, PICTURE_EXTENSIONS))}))+$", re.I
 )
 _DAY = re.compile(r"d(?:ay)?\s?([0-9]+(?:[.,][0-9]+)?)", re.I)
 _COPY_WORDS = "copy|kopie|copie|copia|cópia|kopia|kopi|kopio|копия|副本|コピー|복사본"

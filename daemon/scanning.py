@@ -1,6 +1,7 @@
 """What is in a folder. A scan is the truth; events only say when to look."""
 
 import os
+import stat
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from daemon import experiment_files
 from daemon.config import Config
+from daemon.mri.names import companions_of, is_nifti, is_scan, series_files
 from daemon.names import SIDECAR_FOLDERS, is_ignored_folder, is_picture
 from daemon.sidecar_names import SIDECAR_EXTENSIONS, sidecar_paths
 
@@ -22,7 +24,10 @@ class Sighting(NamedTuple):
     experiment: Path
 
 
-def _stamp(status: os.stat_result) -> str:
+def _stamp(path: str, status: os.stat_result) -> str:
+    if stat.S_ISDIR(status.st_mode):  # a DICOM series
+        slices = [found for found in map(_file_status, series_files(path)) if found]
+        return f"{sum(s.st_size for s in slices)}:{max((s.st_mtime_ns for s in slices), default=0)}:{len(slices)}"
     # The inode shows two files that swapped names. Windows' listings do not have one.
     inode = 0 if sys.platform == "win32" else status.st_ino
     return f"{status.st_size}:{status.st_mtime_ns}:{inode}"
@@ -35,23 +40,24 @@ def _file_status(path: str) -> os.stat_result | None:
         return None
 
 
-def _sighting(
-    path: str, status: os.stat_result, sidecars: list[os.stat_result], experiment: Path
-) -> Sighting:
-    signature = f"{_stamp(status)}|{','.join(map(_stamp, sidecars))}|{experiment.name}"
+def _sighting(path: str, status: os.stat_result, sidecars: list[str], experiment: Path) -> Sighting:
+    signature = f"{_stamp(path, status)}|{','.join(sidecars)}|{experiment.name}"
     return Sighting(path, signature, status.st_mtime, status.st_size, experiment)
 
 
 def look_at(path: str, experiment: Path) -> Sighting | None:
     if not (status := _file_status(path)):
         return None
-    sidecars = filter(None, map(_file_status, sidecar_paths(path)))
-    return _sighting(path, status, list(sidecars), experiment)
+    places = (
+        sidecar_paths(path) if is_picture(os.path.basename(path)) else companions_of(path).values()
+    )
+    sidecars = [_stamp(place, found) for place in places if (found := _file_status(place))]
+    return _sighting(path, status, sidecars, experiment)
 
 
 def is_in_place(path: str, signature: str | None) -> bool:
     status = _file_status(path)
-    if not status or (signature and not signature.startswith(_stamp(status) + "|")):
+    if not status or (signature and not signature.startswith(_stamp(path, status) + "|")):
         return False
     # On Windows a name still opens the file after a rename that changed only its letter case.
     return sys.platform != "win32" or Path(os.path.realpath(path)).name == Path(path).name
@@ -79,7 +85,10 @@ def scan(folder: Path, experiment: Path, config: Config) -> Iterator[Sighting]:
     sidecars = _sidecars(entries)
     for entry in entries:
         try:
-            if entry.is_dir(follow_symlinks=False):
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if (is_folder or is_nifti(entry.name)) and is_scan(entry.path):
+                yield from filter(None, [look_at(entry.path, experiment)])
+            if is_folder:
                 inner = Path(entry.path)
                 if not is_ignored_folder(entry.name) and not _is_output(inner, config):
                     yield from scan(inner, experiment, config)
@@ -94,13 +103,13 @@ def scan(folder: Path, experiment: Path, config: Config) -> Iterator[Sighting]:
                 yield _sighting(entry.path, status, [], experiment)
 
 
-def _sidecars(entries: list[os.DirEntry[str]]) -> dict[str, os.stat_result]:
+def _sidecars(entries: list[os.DirEntry[str]]) -> dict[str, str]:
     paths = [entry.path for entry in entries]
     for entry in entries:
         if entry.name.lower() in SIDECAR_FOLDERS and os.access(entry, os.R_OK) and entry.is_dir():
             paths += [os.path.join(entry.path, name) for name in os.listdir(entry)]
     return {
-        os.path.normcase(path): status
+        os.path.normcase(path): _stamp(path, status)
         for path in paths
         if path.lower().endswith(SIDECAR_EXTENSIONS) and (status := _file_status(path))
     }

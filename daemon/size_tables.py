@@ -91,7 +91,9 @@ def _areas(record: Record, decimal: str | None) -> dict[str, float]:
 
 def label_in(record: Record, lab: str | None) -> Label:
     """From the picture's name or the columns. Where there are both, they must agree."""
-    cells = {key: _text(key, cell) for key, cell in record.cells.items() if key in IDENTITY_COLUMNS}
+    cells = {
+        key: cell_text(key, cell) for key, cell in record.cells.items() if key in IDENTITY_COLUMNS
+    }
     file_name = re.split(r"[\\/]", cells.get("img_id", ""))[-1]
     named = parse_name(file_name).label
     typed = {"lab": lab} if lab else {}
@@ -106,7 +108,7 @@ def label_in(record: Record, lab: str | None) -> Label:
         for key, same in (
             ("organoid", organoid_key),
             ("clone", name_key),
-            ("day", _day),
+            ("day", day_from),
             ("lab", name_key),
         ):
             if key in cells and same(cells[key]) != same(typed[key]):
@@ -127,14 +129,14 @@ def label_in(record: Record, lab: str | None) -> Label:
     return Label(
         typed["organoid"],
         typed["clone"],
-        _day(typed["day"]),
+        day_from(typed["day"]),
         typed["lab"],
         stage,
         named.objective if named else "",
     )
 
 
-def _text(key: str, cell: object) -> str:
+def cell_text(key: str, cell: object) -> str:
     if isinstance(cell, date | time):
         raise ValueError(
             f"the {key} has been turned into a date; format the column as text and type it again"
@@ -147,7 +149,7 @@ def _text(key: str, cell: object) -> str:
     )
 
 
-def _day(text: str) -> float:
+def day_from(text: str) -> float:
     found = re.fullmatch(r"(?:d(?:ay)?\s?)?([0-9]+(?:[.,][0-9]+)?)", text, re.IGNORECASE)
     if not found or (day := float(found[1].replace(",", "."))) > LAST_DAY:
         raise ValueError(f"the day {text!r} is not a day of culture, such as 12")

@@ -54,7 +54,7 @@ def train_and_score(task: Task, folds: int | None, out: Path) -> tuple[pd.DataFr
 
 def outline_task(
     examples: Sequence[Example],
-    architecture: str,
+    segformer: bool,
     start: Path | None,
     steps: int | None,
     from_scratch: bool,
@@ -69,7 +69,7 @@ def outline_task(
             [scenes[place] for place in places],
             [examples[place].sha256() for place in places],
         )
-        if architecture == "segformer-b0":
+        if segformer:
             return outlining.train_segformer(
                 chosen, not from_scratch, steps, out, trained_on_metadata(seen)
             )

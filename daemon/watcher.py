@@ -38,7 +38,6 @@ class Watcher:
     def __init__(self, config: Config, tracker: Tracker, pool: WorkerPool) -> None:
         self._config, self._tracker, self._pool = config, tracker, pool
         self._inbox: queue.SimpleQueue[Touched | Scanned | Measured] = queue.SimpleQueue()
-        self._known = known_signatures(tracker)
         self._arrivals = Arrivals()
         self._running = 0
         self._unannounced: list[Arrival] = []
@@ -52,6 +51,7 @@ class Watcher:
     def reconfigure(self, config: Config) -> None:
         self.stop()
         self._config = config
+        self._known = known_signatures(self._tracker)
         self._unscanned = set(config.watch)
         self._folders = [
             FolderWatch(root, config, self._is_known, self._inbox.put) for root in config.watch

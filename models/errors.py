@@ -17,3 +17,11 @@ class UnsuitableModelError(ModelError):
                 *self.args
             )
         )
+
+
+class NoDownloadError(ModelError):
+    def __str__(self) -> str:
+        return (
+            f"The weights {self.args[0]} cannot be downloaded from huggingface.co."
+            " Connect to the internet, or add --from-scratch."
+        )

@@ -12,7 +12,7 @@ from models.segmenter import Segmentation, View
 from models.shape import Shape
 
 SMALLEST_COMPANION = 0.15  # of the organoid's area; anything smaller is debris
-LEAST_CONFIDENCE = 0.935
+LEAST_CONFIDENCE = 0.93
 LEAST_SOLIDITY = 0.85
 MOST_BLUR = 0.06  # of the organoid's radius
 MOST_SATURATED = 0.10  # of the organoid's pixels
@@ -36,7 +36,7 @@ def assess(segmentation: Segmentation, shape: Shape | None) -> Quality:
         return Quality(("no_organoid", "bad_exposure") if dim else ("no_organoid",), None, 0)
     inside = _as_seen_in(close_up, segmentation.outline)
     count = max(_count(overview.logits > 0), _lobes(inside))
-    confidence = _confidence(overview, close_up, inside)
+    confidence = _confidence(segmentation)
     zoom = close_up.grey.shape[1] / close_up.window.width
     blur = edge_blur(close_up.grey) / (zoom * shape.equivalent_diameter / 2)
     findings = {
@@ -79,23 +79,13 @@ def _lobes(inside: Array) -> int:
     return lobes
 
 
-def _confidence(overview: View, close_up: View, inside: Array) -> float:
-    """The lower of two expected Dice scores: against the overview, and against the close-up."""
-    window, whole = close_up.window, overview.window
-    rows, columns = overview.logits.shape
-    across = window.width / whole.width * columns / inside.shape[1]
-    down = window.height / whole.height * rows / inside.shape[0]
-    left = window.x / whole.width * columns + across / 2 - 0.5
-    top = window.y / whole.height * rows + down / 2 - 0.5
-    first_look = cv2.warpAffine(
-        overview.logits,
-        np.array([[across, 0, left], [0, down, top]]),
-        inside.shape[::-1],
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
+def _confidence(segmentation: Segmentation) -> float:
+    """The Dice score to expect between the two looks, given how firm the closer one is."""
+    first, second = (
+        segmentation.first_look > 0,
+        0.5 + 0.5 * np.tanh(segmentation.close_up.logits / 2),
     )
-    beliefs = (first_look > 0, 0.5 + 0.5 * np.tanh(close_up.logits / 2))
-    return min(float(2 * (b * inside).sum() / (b.sum() + inside.sum() + 1e-9)) for b in beliefs)
+    return float(2 * second[first].sum() / (first.sum() + second.sum() + 1e-9))
 
 
 def _saturated_share(view: View, inside: Array) -> float:

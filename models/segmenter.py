@@ -16,6 +16,7 @@ SHIPPED_MODEL = Path(__file__).parent / "weights" / "organoid.onnx"
 OVERVIEW_PIXELS = 224 * 160
 CLOSE_UP_PIXELS = 192 * 192
 CLOSE_UP_CONTEXT = 1.55
+OVERVIEW_WEIGHT = 0.4
 SMALLEST_SHARE_OF_FRAME = 0.001
 
 
@@ -33,6 +34,8 @@ class Segmentation:
     outline: Outline
     overview: View
     close_up: View
+    first_look: Array
+    """The overview's logits on the grid of the close-up's."""
 
 
 class Segmenter:
@@ -45,7 +48,12 @@ class Segmenter:
         self._channels = shape[1]
         self._fixed_size = (shape[3], shape[2]) if shape[2] and shape[3] else None
         self._takes_close_ups = self.network.metadata.get("close_ups") == "yes"
-        self._look(np.eye(64, dtype=np.uint8), Box(0, 0, 64, 64), 64 * 64)
+        trial = self._look(np.eye(64, dtype=np.uint8), Box(0, 0, 64, 64), 64 * 64).logits
+        is_foreign = "trained_on" not in self.network.metadata
+        if is_foreign and (trial.dtype != np.float32 or 0 <= trial.min() <= trial.max() <= 1):
+            raise UnsuitableModelError(
+                self.network.path, "returns probabilities or labels, not logits"
+            )
 
     def outline(self, pixels: Array) -> Outline:
         return self.segment(pixels).outline
@@ -57,12 +65,18 @@ class Segmenter:
         overview = close_up = self._look(grey, Box(0, 0, *frame), OVERVIEW_PIXELS)
         body = largest_object(overview.logits > 0)
         if body.mean() < SMALLEST_SHARE_OF_FRAME:
-            return Segmentation(Outline.from_patch(body & False, 0, 0, frame), overview, overview)
+            return Segmentation(
+                Outline.from_patch(body & False, 0, 0, frame), overview, overview, overview.logits
+            )
         if self._takes_close_ups:
             window = _bounds(body, overview.window).with_context(CLOSE_UP_CONTEXT, frame)
             # Mirrored, it is a second opinion even where the organoid fills the frame.
             close_up = self._look(grey, window, CLOSE_UP_PIXELS, mirrored=True)
-        return Segmentation(_trace(close_up, frame), overview, close_up)
+        first_look = _regridded(overview, close_up)
+        logits = cv2.addWeighted(
+            first_look, OVERVIEW_WEIGHT, close_up.logits, 1 - OVERVIEW_WEIGHT, 0
+        )
+        return Segmentation(_trace(logits, close_up.window, frame), overview, close_up, first_look)
 
     def _look(self, grey: Array, window: Box, pixel_budget: int, mirrored: bool = False) -> View:
         part = window.cut(grey)
@@ -73,10 +87,6 @@ class Segmenter:
         if logits.ndim != 4 or logits.shape[:2] != (1, 1) or min(logits.shape[2:]) < 8:
             fault = f"returns shape {logits.shape}, not one map of logits (1, 1, height, width)"
             raise UnsuitableModelError(self.network.path, fault)
-        if logits.dtype != np.float32 or 0 <= logits.min() <= logits.max() <= 1:
-            raise UnsuitableModelError(
-                self.network.path, "returns probabilities or labels, not logits"
-            )
         return View(window, small, np.ascontiguousarray(logits[0, 0, :, ::order]))
 
 
@@ -88,8 +98,21 @@ def _bounds(body: Array, window: Box) -> Box:
     )
 
 
-def _trace(view: View, frame: tuple[int, int]) -> Outline:
+def _regridded(overview: View, close_up: View) -> Array:
+    window, whole = close_up.window, overview.window
+    cell = np.array([whole.width, whole.height]) / overview.logits.shape[::-1]
+    step = np.array([window.width, window.height]) / close_up.logits.shape[::-1] / cell
+    corner = np.array([window.x, window.y]) / cell + step / 2 - 0.5
+    return cv2.warpAffine(
+        overview.logits,
+        np.column_stack([np.diag(step), corner]),
+        close_up.logits.shape[::-1],
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+
+
+def _trace(logits: Array, window: Box, frame: tuple[int, int]) -> Outline:
     """Enlarges the logits before the threshold, so the edge is finer than the network's grid."""
-    window = view.window
-    inside = cv2.resize(view.logits, (window.width, window.height)) > 0
+    inside = cv2.resize(logits, (window.width, window.height)) > 0
     return Outline.from_patch(largest_object(inside), window.x, window.y, frame)

@@ -64,7 +64,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_for(condition, patience=90):
+def wait_for(condition, patience=60):
     """The patience is only there so that a failure ends; nothing here is timed."""
     deadline = time.monotonic() + patience
     while not (result := condition()):

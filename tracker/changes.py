@@ -58,11 +58,11 @@ def exclude(tracker: Tracker, capture_ids: Sequence[int], signature: Signature) 
     changes = [
         _to(c, "exclude", signature.reason.strip(), f"Excluded {name_of(c)}") for c in captures
     ]
-    return _make(tracker, changes, signature)
+    return make(tracker, changes, signature)
 
 
 def relabel(tracker: Tracker, capture_id: int, label: Label, signature: Signature) -> int:
-    return _make(tracker, _relabelled(tracker, capture_row(tracker, capture_id), label), signature)
+    return make(tracker, _relabelled(tracker, capture_row(tracker, capture_id), label), signature)
 
 
 def swap(tracker: Tracker, one_id: int, other_id: int, signature: Signature) -> int:
@@ -80,7 +80,7 @@ def swap(tracker: Tracker, one_id: int, other_id: int, signature: Signature) -> 
         )
     changes = _relabelled(tracker, one, replace(first, org_id=second.org_id, clone=second.clone))
     changes += _relabelled(tracker, other, replace(second, org_id=first.org_id, clone=first.clone))
-    return _make(tracker, changes, signature)
+    return make(tracker, changes, signature)
 
 
 def _relabelled(tracker: Tracker, capture: Row, label: Label) -> list[Change]:
@@ -101,7 +101,7 @@ def correct(tracker: Tracker, capture_id: int, tracing: Tracing, signature: Sign
     with tracker.transaction():
         outline_id = add_outline(tracker, capture["picture_id"], tracing)
         summary = f"Corrected the outline of {name_of(capture)} from {capture['area_px'] or 0:.0f} to {tracing.area_px or 0:.0f} px"
-        return _make(tracker, [_to(capture, "correct", str(outline_id), summary)], signature)
+        return make(tracker, [_to(capture, "correct", str(outline_id), summary)], signature)
 
 
 def accept(tracker: Tracker, finding_ids: Sequence[int], signature: Signature) -> int:
@@ -130,7 +130,7 @@ def accept(tracker: Tracker, finding_ids: Sequence[int], signature: Signature) -
             )
     if not changes:
         raise RefusedChangeError("That warning is no longer open.")
-    return _make(tracker, changes, signature)
+    return make(tracker, changes, signature)
 
 
 def approve(tracker: Tracker, capture_id: int, signature: Signature) -> int:
@@ -142,7 +142,7 @@ def approve(tracker: Tracker, capture_id: int, signature: Signature) -> int:
         str(capture["outline_id"]),
         f"Approved the outline of {name_of(capture)}",
     )
-    return _make(tracker, [change], signature)
+    return make(tracker, [change], signature)
 
 
 def end(tracker: Tracker, organoid_id: int, fate: str, signature: Signature) -> int:
@@ -157,7 +157,7 @@ def end(tracker: Tracker, organoid_id: int, fate: str, signature: Signature) -> 
         )
     value = json.dumps({"fate": fate, "day": last["day"]})
     summary = f"Marked {last['org_id']} ({last['clone']}) {fate} after day {last['day']:g}"
-    return _make(
+    return make(
         tracker,
         [Change("end", value, summary, last["experiment_id"], None, organoid_id)],
         signature,
@@ -202,7 +202,7 @@ def _to(capture: Row, action: str, value: str, summary: str) -> Change:
     )
 
 
-def _make(tracker: Tracker, changes: Sequence[Change], signature: Signature) -> int:
+def make(tracker: Tracker, changes: Sequence[Change], signature: Signature) -> int:
     """Returns the number under which the changes can be undone together."""
     with tracker.transaction():
         batch: int = tracker.value("SELECT coalesce(max(batch), 0) + 1 FROM changes")

@@ -20,9 +20,10 @@ from tracker.experiments import design_of
 from tracker.records import Design, file_safe, natural_order
 from tracker.report import charts
 from tracker.report.style import house_style
+from tracker.statistics.cysts import cystic_against_compact
 from tracker.statistics.diversity import NINE_FEATURES
 from tracker.statistics.labs import TIME
-from tracker.statistics.results import Results, analyse, captures_of, frame
+from tracker.statistics.results import Results, analyse, captures_of, frame, scans_of
 from tracker.thumbnails import mask_of
 
 VIEWS = ("measurements", "growth", "anomalies", "files", "features")
@@ -49,6 +50,11 @@ def export_experiment(tracker: Tracker, experiment_id: int, folder: Path, with_m
             title: getattr(results, title).drop(columns="stage_order", errors="ignore")
             for title in STATISTICS
         }
+        if len(scans := scans_of(tracker, experiment_id)):
+            tables["mri_measurements"] = frame(
+                tracker, "SELECT * FROM mri_measurements WHERE experiment = ?", name
+            )
+            tables["diffusion"] = cystic_against_compact(scans)
         folder.mkdir(parents=True, exist_ok=True)
         # What an earlier export wrote for an organoid that no longer counts must not linger.
         for stale in (*folder.glob("figures/*.svg"), *folder.glob("masks/*.png")):

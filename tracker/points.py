@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import date
 from typing import TypeVar
@@ -77,6 +77,7 @@ class Experiment:
     """The day from which an organoid is lost, fused or harvested."""
     namesakes: dict[int, str]
     """Captures whose very picture also counts under another name, with that name."""
+    flagged_scans: Sequence[Point] = ()
 
 
 def known_by(day: date | None) -> str:
@@ -91,6 +92,7 @@ def load_experiment(tracker: Tracker, experiment_id: int, until: date | None = N
     photos = (
         f"FROM capture_details WHERE experiment_id = ? AND modality = 'photo' AND {known_by(until)}"
     )
+    scans = photos.replace("'photo'", "'mri'")
     points = [
         Point(*row)
         for row in tracker.execute(f"SELECT {columns} {photos} AND counts", experiment_id)
@@ -121,6 +123,12 @@ def load_experiment(tracker: Tracker, experiment_id: int, until: date | None = N
         },
         dict(ended),
         dict(namesakes),
+        [
+            Point(*row)
+            for row in tracker.execute(
+                f"SELECT {columns} {scans} AND counts AND flags != ''", experiment_id
+            )
+        ],
     )
 
 

@@ -47,6 +47,12 @@ def record(
         values["time_is_stated"] = reading.stated_time is not None
     if not same or reading.stated_um_per_px:
         values["stated_um_per_px"] = reading.stated_um_per_px
+    # A scan's numbers also depend on the masks beside it, which may have changed.
+    if reading.modality == "mri":
+        remeasured = True
+        tracker.execute(
+            "UPDATE previews SET jpeg = ? WHERE picture_id = ?", reading.preview_jpeg, picture_id
+        )
     if not same or remeasured or same["file_label"] != values["file_label"]:
         values["model_outline_id"] = _outline_for(tracker, picture_id, reading.tracing, remeasured)
 
@@ -106,18 +112,21 @@ def _add_picture(tracker: Tracker, reading: Reading) -> int:
 
 def _outline_for(tracker: Tracker, picture_id: int, tracing: Tracing, remeasured: bool) -> int:
     known = tracker.row(
-        "SELECT id, area_px, flags, (SELECT count(*) FROM extras WHERE outline_id = id) AS extras"
+        "SELECT id, area_px, flags"
         " FROM outlines WHERE picture_id = ? AND model = ? ORDER BY id DESC",
         picture_id,
         tracing.model,
     )
-    now = {
-        "area_px": tracing.area_px,
-        "flags": ",".join(tracing.flags),
-        "extras": len(tracing.extras),
-    }
-    if known and (not remeasured or known == {"id": known["id"], **now}):
-        return int(known["id"])
+    if known:
+        extras = dict(
+            tracker.execute("SELECT name, value FROM extras WHERE outline_id = ?", known["id"])
+        )
+        earlier, now = (
+            (known["area_px"], known["flags"], extras),
+            (tracing.area_px, ",".join(tracing.flags), dict(tracing.extras)),
+        )
+        if not remeasured or earlier == now:
+            return int(known["id"])
     return add_outline(tracker, picture_id, tracing)
 
 
@@ -177,11 +186,14 @@ def _note_move(tracker: Tracker, capture: Row, file: SeenFile, renamed: bool) ->
 def _retire_overwritten(
     tracker: Tracker, file: SeenFile, successor: int | None, was_known: bool
 ) -> list[int]:
-    """Earlier content of the path stops counting, unless next month's batch was saved over it."""
+    """Earlier content of the path stops counting.
+
+    It stays if next month's batch was saved over it, or if a person gave it a name of its own.
+    """
     retired = []
     for old in tracker.rows(
         "SELECT id, modified, state FROM captures"
-        " WHERE path = ? AND id IS NOT ? AND picture_id IS NOT NULL AND NOT retired",
+        " WHERE path = ? AND id IS NOT ? AND picture_id IS NOT NULL AND NOT retired AND NOT confirmed",
         file.path,
         successor,
     ):

@@ -8,6 +8,7 @@ import click
 
 from daemon.commands import options
 from daemon.commands.options import say, the_tracker
+from daemon.errors import UserError
 
 if TYPE_CHECKING:
     from tracker.database import Tracker
@@ -130,4 +131,24 @@ def history(experiment: str | None) -> None:
                 )
 
 
-COMMANDS = [exclude, relabel, correct, undo, history]
+@click.command("import-cysts")
+@click.argument("file", type=options.FILE)
+@signed
+def import_cysts(file: Path, by: str | None, experiment: str | None) -> None:
+    """Mark organoids cystic or not from a table with organoid, clone, cystic and perhaps day."""
+    from daemon.cyst_tables import marks_from
+    from daemon.editing import signature
+    from tracker.cyst_marks import mark_cysts
+    from tracker.experiments import experiment_named
+
+    with the_tracker() as tracker:
+        if not (
+            marks := marks_from(
+                file, tracker, experiment_named(tracker, experiment) if experiment else None
+            )
+        ):
+            raise UserError(f"{file} has no row with yes or no under `cystic`.")
+        _confirm(tracker, mark_cysts(tracker, marks, signature(by, f"from {file.name}")))
+
+
+COMMANDS = [exclude, relabel, correct, import_cysts, undo, history]

@@ -14,6 +14,7 @@ from daemon.opening import bring_up_to_date
 from daemon.review import queries
 from daemon.review.site import capture_or_404, in_worker, site, tracker
 from tracker import changes
+from tracker.cyst_marks import Mark, mark_cysts
 from tracker.errors import TrackerError
 
 blueprint = Blueprint("actions", __name__)
@@ -109,6 +110,15 @@ def calibrate(capture_id: int) -> Response:
 @blueprint.post("/organoid/<int:organoid_id>/end")
 def end(organoid_id: int) -> Response:
     return _changed(changes.end(tracker(), organoid_id, request.form["fate"], _signed()))
+
+
+@blueprint.post("/picture/<int:capture_id>/cystic")
+def mark_cystic(capture_id: int) -> Response:
+    capture = capture_or_404(capture_id)
+    mark = Mark(
+        capture["organoid_id"] or abort(404), request.form["cystic"] == "yes", capture["day"]
+    )
+    return _changed(mark_cysts(tracker(), [mark], _signed()))
 
 
 @blueprint.post("/undo/<int:batch>")

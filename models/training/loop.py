@@ -28,6 +28,8 @@ def loss_of(logits: Tensor, truth: Tensor, dice_weight: float) -> Tensor:
     if logits.shape != truth.shape:
         logits = functional.interpolate(logits, size=truth.shape[2:], mode="bilinear")
     cross_entropy = functional.binary_cross_entropy_with_logits(logits, truth)
+    if not dice_weight:
+        return cross_entropy
     predicted, truth = logits.sigmoid().flatten(1), truth.flatten(1)
     # The constant keeps an empty picture's loss finite.
     dice = (2 * (predicted * truth).sum(1) + 20) / (predicted.sum(1) + truth.sum(1) + 20)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from models.errors import NoDownloadError
 from models.training.export import export
 
 PRETRAINED_ENCODER = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
@@ -90,26 +91,36 @@ class OrganoidNet(nn.Module):
         # Four logits for each cell, unfolded to twice the size: cheaper than one more level.
         self.head = nn.Conv2d(16, 4, 3, padding=1)
 
-    def forward(self, pictures: Tensor) -> Tensor:
+    def encode(self, pictures: Tensor) -> list[Tensor]:
         features = torch.relu(self.bn1(self.conv_stem(pictures)))
         levels = []
         for stage in self.blocks:
             features = stage(features)
             levels.append(features)
+        return levels
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        *levels, features = self.encode(pictures)
         for narrow, skip, merge, level in zip(
-            self.narrow, self.skip, self.merge, levels[-2::-1], strict=True
+            self.narrow, self.skip, self.merge, levels[::-1], strict=True
         ):
             enlarged = functional.interpolate(narrow(features), scale_factor=2, mode="bilinear")
             features = merge(enlarged + skip(level))
         return functional.pixel_shuffle(self.head(features), 2)
 
 
-def with_imagenet_encoder() -> OrganoidNet:
-    """Downloads the encoder's weights; only a rebuild from nothing needs them."""
+def pretrained_weights(name: str) -> dict[str, Tensor]:
     from huggingface_hub import hf_hub_download
     from safetensors.torch import load_file
 
-    weights = load_file(hf_hub_download(PRETRAINED_ENCODER, "model.safetensors"))
+    try:
+        return load_file(hf_hub_download(name, "model.safetensors"))
+    except OSError as error:
+        raise NoDownloadError(name) from error
+
+
+def with_imagenet_encoder() -> OrganoidNet:
+    weights = pretrained_weights(PRETRAINED_ENCODER)
     weights["conv_stem.weight"] = weights["conv_stem.weight"].sum(dim=1, keepdim=True)
     network = OrganoidNet()
     missing = network.load_state_dict(weights, strict=False).missing_keys

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from transformers import SegformerConfig, SegformerForSemanticSegmentation
 
-from models.errors import ModelError
+from models.errors import NoDownloadError
 from models.training.export import export
 
 PRETRAINED_ENCODER = "nvidia/mit-b0"
@@ -24,10 +24,7 @@ class SegFormerB0(nn.Module):
                 PRETRAINED_ENCODER, num_labels=1
             )
         except OSError as error:
-            raise ModelError(
-                f"The weights {PRETRAINED_ENCODER} cannot be downloaded from huggingface.co."
-                " Connect to the internet, or add --from-scratch."
-            ) from error
+            raise NoDownloadError(PRETRAINED_ENCODER) from error
 
     def forward(self, pictures: Tensor) -> Tensor:
         logits: Tensor = self.network(pictures.repeat(1, 3, 1, 1)).logits

@@ -16,7 +16,7 @@ from tests.support import ROOT, posix_only
 )
 def test_the_shipped_and_the_installed_unit_are_clean(lab):
     installed = lab.folder.parent / "organoid-watch.service"
-    installed.write_text(lab("service", "install", "--print", "--user", "nobody"))
+    installed.write_text(lab("service", "install", "--print", "--user", "microscope"))
     assert f'"--config" "{lab.config}" "run"' in installed.read_text()
     assert f'ReadWritePaths="-{lab.folder}"\n' in installed.read_text()
     for unit in (ROOT / "systemd/organoid-watch.service", installed):

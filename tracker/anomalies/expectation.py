@@ -78,7 +78,9 @@ class Forecaster:
             return self._from(point, None)
         last = past[-1]
         direct = self._from(point, last.point)
-        returned = abs(last.excess) > NEAR_MISS and last.excess * direct.excess < 0
+        returned = (
+            last.siblings and abs(last.excess) > NEAR_MISS and last.excess * direct.excess < 0
+        )
         if last.point not in self.suspects and not (returned and direct.surprise > 1):
             return direct
         # After a doubtful picture, both staying there and coming back are old news.

@@ -19,6 +19,7 @@ class Kind(StrEnum):
     out_of_focus = auto()
     bad_exposure = auto()
     doubtful_outline = auto()
+    cystic = auto()
     labs_disagree = auto()
     likely_fusion = auto()
     likely_disintegration = auto()
@@ -34,6 +35,8 @@ class Kind(StrEnum):
     missing = auto()
     group_shift = auto()
     group_dip = auto()
+    empty_mask = auto()
+    mask_geometry = auto()
 
 
 ABOUT_SET_UP = {Kind.no_calibration, Kind.scale_mismatch, Kind.clone_typo}

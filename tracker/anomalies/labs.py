@@ -8,7 +8,7 @@ from statistics import median
 from tracker.anomalies.finding import Finding, Kind, difference
 from tracker.points import Point, grouped, moment_name
 
-LARGEST_DISAGREEMENT = 0.2
+LARGEST_DISAGREEMENT = 0.18
 LARGEST_GROUP_DISAGREEMENT = 0.12
 LARGEST_USUAL_OFFSET = 0.25
 FEWEST_PAIRS = 3

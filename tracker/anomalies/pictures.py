@@ -15,6 +15,9 @@ LARGEST_SCALE_MISMATCH = 0.03
 FEWEST_ESTABLISHED = 3
 
 FLAG_MESSAGES = {
+    "cystic": "The classifier takes it for cystic, which would inflate its size. Look at it, and mark it cystic or not.",
+    "empty_mask": "The MRI scan's organoid mask is empty, so there is no volume. Supply another mask.",
+    "mask_geometry": "A mask or map does not have the MRI scan's position in its header, and was matched voxel by voxel. Check the outlines on the slices.",
     "no_organoid": "No organoid was found, so there is no size. Retake the picture, or draw the outline.",
     "several_organoids": "There are {count} organoids in the picture; the outline is the largest, with any that touch it."
     " Retake it with one, or correct the outline.",
@@ -48,6 +51,8 @@ def picture_findings(experiment: Experiment) -> Iterator[Finding]:
             yield about(point, Kind.same_picture, message)
         yield from _scale_findings(point)
         yield from _gate_findings(point, experiment.design.size_gates)
+    for scan in experiment.flagged_scans:
+        yield from (about(scan, Kind(flag), FLAG_MESSAGES[flag]) for flag in scan.flags.split(","))
     yield from _clone_typos(experiment.points)
 
 

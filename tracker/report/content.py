@@ -13,11 +13,13 @@ from tracker.database import Tracker
 from tracker.experiments import design_of
 from tracker.points import grouped, load_experiment, moment_name
 from tracker.records import Design, natural_order
-from tracker.statistics.results import Results, analyse, captures_of
+from tracker.statistics.cysts import cystic_against_compact, with_nearest_photo
+from tracker.statistics.results import Results, analyse, captures_of, scans_of
 from tracker.thumbnails import Thumbnail, thumbnail_of
 
 MOST_PICTURED_WARNINGS = 30
 MOST_CONTACT_PICTURES = 168
+MOST_SCANS = 16
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,9 @@ class Content:
     changes: list[str]
     previous_report: str | None
     thumbnails: dict[int, Thumbnail]
+    scans: pd.DataFrame
+    scans_with_photos: pd.DataFrame
+    diffusion: pd.DataFrame
 
     @property
     def pictured_warnings(self) -> list[Matter]:
@@ -69,22 +74,21 @@ def gather(tracker: Tracker, experiment_id: int | None, day: date | None = None)
         today = str(day or date.today())
         design = design_of(tracker, experiment_id) if experiment_id else Design()
         captures = captures_of(tracker, experiment_id, day)
-        measurements = captures[captures.counts & (captures.modality == "photo")]
-        is_new = measurements.reported_on.isna() | (measurements.reported_on == today)
+        counting = captures[captures.counts]
+        measurements = counting[counting.modality == "photo"]
+        is_new = counting.reported_on.isna() | (counting.reported_on == today)
         was_written = tracker.value(
             "SELECT 1 FROM daily_reports WHERE experiment_id = ? AND day = ?", experiment_id, today
         )
         if day and was_written:
-            is_new = measurements.reported_on == today
+            is_new = counting.reported_on == today
         elif day and today <= (
             tracker.setting("last_closed_day") or str(date.today() - timedelta(1))
         ):
             is_new = (
-                measurements.captured_at.fillna(measurements.recorded_at)
-                .astype(str)
-                .str.startswith(today)
+                counting.captured_at.fillna(counting.recorded_at).astype(str).str.startswith(today)
             )
-        new = measurements[is_new]
+        new = counting[is_new]
         matters = (
             _matters(tracker, experiment_id, day, today, set(new.capture_id))
             if experiment_id
@@ -92,8 +96,12 @@ def gather(tracker: Tracker, experiment_id: int | None, day: date | None = None)
         )
         warnings = [matter for matter in matters if matter.finding.severity == "warning"]
         sheet = _contact_sheet(new)
+        results, scans = analyse(measurements, design), scans_of(tracker, experiment_id, day)
         shown = {
             *sheet.capture_id,
+            *scans.sort_values("day")
+            .drop_duplicates("organoid_id", keep="last")
+            .capture_id.tail(MOST_SCANS),
             *(m.finding.point.capture_id for m in _pictured(warnings) if m.finding.point),
         }
         return Content(
@@ -101,7 +109,7 @@ def gather(tracker: Tracker, experiment_id: int | None, day: date | None = None)
             or "No experiment yet",
             date.fromisoformat(today),
             design,
-            analyse(measurements, design),
+            results,
             captures,
             measurements,
             new,
@@ -116,6 +124,9 @@ def gather(tracker: Tracker, experiment_id: int | None, day: date | None = None)
                 today,
             ),
             {key: thumbnail for key in shown if (thumbnail := thumbnail_of(tracker, int(key)))},
+            scans,
+            with_nearest_photo(scans, results.sizes),
+            cystic_against_compact(scans),
         )
 
 
@@ -131,7 +142,9 @@ def _matters(
             today,
         )
     }
-    names = {point.organoid_id: point.name for point in experiment.points}
+    names = {
+        point.organoid_id: point.name for point in (*experiment.points, *experiment.flagged_scans)
+    }
     new_moments = {point.moment for point in experiment.points if point.capture_id in new_captures}
     is_past = day is not None and day < date.today()
     matters = []
@@ -160,7 +173,7 @@ def _matters(
 
 
 def _contact_sheet(new: pd.DataFrame) -> pd.DataFrame:
-    latest = new[new.picture_id.notna()].sort_values(
+    latest = new[new.picture_id.notna() & (new.modality == "photo")].sort_values(
         ["day", "stage_order"], ascending=False, kind="stable"
     )
     kept = latest.head(MOST_CONTACT_PICTURES)

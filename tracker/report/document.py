@@ -3,6 +3,7 @@
 from tracker.report import pictures, statistics
 from tracker.report.content import Content
 from tracker.report.methods import methods
+from tracker.report.mri import draw_mri
 from tracker.report.sheets import Sheets
 from tracker.report.style import house_style
 from tracker.report.summary import draw_summary
@@ -20,6 +21,7 @@ def draw(content: Content, paper: str) -> bytes:
             pictures.draw_warnings(sheets, content)
             pictures.draw_contact_sheet(sheets, content)
             statistics.draw_diversity(sheets, content)
+            draw_mri(sheets, content)
             sheets.heading("Methods", followed_by=110)
             sheets.paragraph(methods(content), size=8.5)
         return sheets.pdf(f"{content.experiment}, {content.day}")

@@ -7,6 +7,7 @@ from tracker.importing import IMPORTED
 from tracker.records import MANUAL
 from tracker.report.content import Content
 from tracker.report.style import counted
+from tracker.statistics.cysts import REPEAT_CAVEAT
 
 
 def _listed(items: Iterable[str], most: int = 8) -> str:
@@ -18,8 +19,10 @@ def _listed(items: Iterable[str], most: int = 8) -> str:
 
 def methods(content: Content) -> str:
     if content.measurements.empty:
-        return "Nothing has been measured yet."
-    return " ".join([*_measuring(content), *_curation(content), *_statistics(content)])
+        return " ".join(_mri(content)) or "Nothing has been measured yet."
+    return " ".join(
+        [*_measuring(content), *_curation(content), *_statistics(content), *_mri(content)]
+    )
 
 
 def _measuring(content: Content) -> Iterable[str]:
@@ -88,3 +91,18 @@ def _statistics(content: Content) -> Iterable[str]:
             " unadjusted 95% intervals; p values were Holm-adjusted over all clones and days, and separately over all clones and phases."
             " Organoids of a clone are replicates within one batch, so clone and batch are confounded."
         )
+
+
+def _mri(content: Content) -> Iterable[str]:
+    if len(content.scans):
+        sources = {
+            "supplied masks" if part.startswith("files@") else f"the 3D U-Net {part}"
+            for model in content.scans.model
+            for part in model.split(" + ")
+        }
+        yield (
+            f"MRI volumes ({counted(len(content.scans), 'scan')}) are voxel counts times the voxel size in the header, from {' and '.join(sorted(sources))}."
+            " Compactness is the absolute difference between the mean intensities of organoid and medium after min-max normalisation."
+        )
+    if len(content.diffusion):
+        yield f"Diffusion means were compared by two-sided Student t-tests with Holm-Šídák correction. {REPEAT_CAVEAT}"

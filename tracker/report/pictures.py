@@ -128,7 +128,7 @@ def _card(sheets: Sheets, content: Content, matter: Matter) -> None:
     sheets.text(x, top + 12, matter.finding.kind.replace("_", " ").capitalize(), color=ALERT)
     sheets.lines(x, top + 25, wrapped(matter.finding.message, width, 7, 7), 7)
     if point and point.picture_id:
-        [path] = content.measurements.path[content.measurements.capture_id == point.capture_id]
+        [path] = content.captures.path[content.captures.capture_id == point.capture_id]
         sheets.text(x, top + 94, PurePath(path).name, 6, width=width, color=MUTED)
     sheets.y += CARD_HEIGHT
 
@@ -190,7 +190,10 @@ def _curve(sheets: Sheets, content: Content, point: Point, x: float, y: float) -
 
 
 def draw_contact_sheet(sheets: Sheets, content: Content) -> None:
-    shown, new = content.contact_sheet, int(content.new.picture_id.notna().sum())
+    shown, new = (
+        content.contact_sheet,
+        int((content.new.picture_id.notna() & (content.new.modality == "photo")).sum()),
+    )
     if shown.empty:
         return
     part = (

@@ -24,7 +24,9 @@ BODY, LEADING = 8.0, 1.4
 def _advance(character: str, bold: bool) -> float:
     if unicodedata.east_asian_width(character) in "WF":
         return 1.0
-    font = get_font(findfont(FontProperties(["DejaVu Sans"], weight="bold" if bold else "normal")))
+    font = get_font(
+        findfont(FontProperties(family=["DejaVu Sans"], weight="bold" if bold else "normal"))
+    )
     font.set_size(100, 72)
     return font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
 

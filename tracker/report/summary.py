@@ -35,7 +35,7 @@ def _tiles(sheets: Sheets, content: Content) -> None:
     new_warnings = sum(matter.is_new for matter in content.warnings)
     tiles = [
         (len(content.new), "new measurement", False),
-        (content.measurements.organoid_id.nunique(), "organoid", False),
+        (content.captures.organoid_id[content.captures.counts].nunique(), "organoid", False),
         (new_warnings, "new warning", True),
         (len(content.unread_files), "held or failed file", True),
     ]
@@ -61,7 +61,7 @@ def _arrivals(content: Content) -> str:
     where = " and ".join(labs) if len(labs) <= 3 else counted(len(labs), "lab")
     return (
         f"New: {counted(content.new.organoid_id.nunique(), 'organoid')} of {counted(content.new.clone.nunique(), 'clone')}"
-        f" on {when}, from {where}. In all: {counted(len(content.measurements), 'measurement')}."
+        f" on {when}, from {where}. In all: {counted(content.captures.counts.sum(), 'measurement')}."
     )
 
 

@@ -132,6 +132,7 @@ CREATE INDEX captures_by_picture ON captures (picture_id);
 CREATE INDEX captures_by_path ON captures (path);
 CREATE INDEX captures_by_time ON captures (captured);
 CREATE INDEX captures_unreported ON captures (experiment_id) WHERE reported_on IS NULL;
+CREATE INDEX captures_scans ON captures (experiment_id) WHERE modality = 'mri';
 CREATE INDEX captures_held ON captures (experiment_id) WHERE state = 'held';
 
 CREATE TABLE seen_files (

@@ -34,6 +34,8 @@ SELECT
     experiment, org_id, clone, day, lab, stage, area_px, um_per_px, area_um2, area_mm2,
     equivalent_diameter_um, major_axis_um, minor_axis_um, max_diameter_um, mesh_area_um2,
     perimeter_um, perimeter_area_ratio_per_um, elongation, sphericity, solidity,
+    (SELECT value FROM extras WHERE outline_id = model_outline_id AND name = 'cyst_probability')
+        AS cyst_probability,
     flags, confidence, organoid_count, objective, calibration, path, captured_at, model, sha256
 FROM capture_details
 WHERE counts AND modality = 'photo';
@@ -90,3 +92,30 @@ FROM seen_files WHERE state IS NOT NULL
 UNION ALL
 SELECT path, state, reason, experiment_id, id, min(captured_at, recorded_at)
 FROM captures WHERE state = 'held';
+
+CREATE VIEW scan_details AS
+SELECT
+    d.experiment, d.org_id, d.clone, d.day, d.lab, d.stage,
+    max(CASE x.name WHEN 'volume_mm3' THEN x.value END) AS volume_mm3,
+    max(CASE x.name WHEN 'cyst_volume_mm3' THEN x.value END) AS cyst_volume_mm3,
+    max(CASE x.name WHEN 'cyst_fraction' THEN x.value END) AS cyst_fraction,
+    max(CASE x.name WHEN 'compactness' THEN x.value END) AS compactness,
+    max(CASE x.name WHEN 'mean_trace' THEN x.value END) AS mean_trace,
+    max(CASE x.name WHEN 'mean_fa' THEN x.value END) AS mean_fa,
+    max(CASE x.name WHEN 'mean_l1' THEN x.value END) AS mean_l1,
+    max(CASE x.name WHEN 'mean_l2' THEN x.value END) AS mean_l2,
+    max(CASE x.name WHEN 'mean_l3' THEN x.value END) AS mean_l3,
+    max(CASE x.name WHEN 'voxel_mm3' THEN x.value END) AS voxel_mm3,
+    d.flags, d.path, d.captured_at, d.model, d.sha256,
+    d.capture_id, d.organoid_id, d.experiment_id, d.recorded_at, d.reported_on
+FROM capture_details d
+JOIN extras x ON x.outline_id = d.outline_id
+WHERE d.counts AND d.modality = 'mri'
+GROUP BY d.experiment_id, d.capture_id;
+
+CREATE VIEW mri_measurements AS
+SELECT
+    experiment, org_id, clone, day, lab, stage, volume_mm3, cyst_volume_mm3, cyst_fraction,
+    compactness, mean_trace, mean_fa, mean_l1, mean_l2, mean_l3, voxel_mm3,
+    flags, path, captured_at, model, sha256
+FROM scan_details;

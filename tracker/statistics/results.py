@@ -6,11 +6,13 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from tracker.cyst_marks import CystMarks
 from tracker.database import Tracker
 from tracker.points import known_by
 from tracker.records import Design, natural_order, stage_order
 from tracker.statistics import growth
 from tracker.statistics.comparison import against_control, choose_control
+from tracker.statistics.cysts import DIFFUSION_MEANS
 from tracker.statistics.diversity import NINE_FEATURES, diversity
 from tracker.statistics.labs import TIME, agreement, lab_pairs, per_organoid
 
@@ -49,6 +51,21 @@ def captures_of(
     return captures.astype(numbers | {"counts": bool}).assign(
         stage_order=captures.stage.map(stage_order).astype(int)
     )
+
+
+def scans_of(
+    tracker: Tracker, experiment_id: int | None, until: date | None = None
+) -> pd.DataFrame:
+    """The MRI measurements, and whether each organoid was marked `cystic` on that day."""
+    scans = frame(
+        tracker,
+        f"SELECT * FROM scan_details WHERE experiment_id = ? AND {known_by(until)}",
+        experiment_id,
+    )
+    marks = CystMarks(tracker)
+    numbers = dict.fromkeys(["organoid_id", "day", "volume_mm3", "cyst_fraction", "compactness", *DIFFUSION_MEANS], float
+    )
+    return scans.astype(numbers).assign(cystic=list(map(marks.on, scans.organoid_id, scans.day)))
 
 
 def analyse(measurements: pd.DataFrame, design: Design) -> Results:

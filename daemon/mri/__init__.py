@@ -1,0 +1,1 @@
+"""MRI scans as files. Reading them needs the `mri` extra."""
