@@ -1,6 +1,6 @@
 """How often the anomaly rules warn on the reference study's sizes, clean and with faults put in.
 
-    python benchmarks/anomalies.py [--rounds 40]
+    python -m benchmarks.anomalies [--rounds 40]
 
 The rules see only the days up to the faulty one, as they would on the day itself.
 """

@@ -1,6 +1,6 @@
 """Scores outlines and warnings on real pictures that the scoring model never saw.
 
-    python benchmarks/outlines.py WORK
+    python -m benchmarks.outlines WORK
 
 WORK is the folder that `python -m models.training.rebuild` wrote. A picture that the shipped model
 trained on is scored by the fold model that did not. Needs the `train` extra.

@@ -130,10 +130,8 @@ class Calibration(Section):
             self.objective or self.usual_objective,
         ]
         parts.append(self.days and "days {:g} to {:g}".format(*self.days))
-        parts += [
-            self.from_date and f"from {self.from_date}",
-            self.until_date and f"until {self.until_date}",
-        ]
+        parts.append(f"from {self.from_date}" if self.from_date else None)
+        parts.append(f"until {self.until_date}" if self.until_date else None)
         return ", ".join(filter(None, parts))
 
 

@@ -54,7 +54,7 @@ def outcome_of(future: Future[Outcome]) -> Outcome:
     try:
         return future.result()
     except Exception as error:  # one bad file never stops the others
-        cause = error if isinstance(error, WorkerLostError) else f"failed with {error!r}"
+        cause = error.args[0] if isinstance(error, WorkerLostError) else f"failed with {error!r}"
         return Refusal(
             "failed",
             f"Measuring the file {cause}. Save the picture again, or retry with `organoid-watch ingest FILE`.",

@@ -24,7 +24,8 @@ LONGEST_JOB_SECONDS = 1800
 
 
 class WorkerLostError(UserError):
-    pass
+    def __str__(self) -> str:
+        return f"A worker process {self.args[0]}. Check that the computer has memory to spare."
 
 
 def usable_cores() -> int:
@@ -89,10 +90,6 @@ def in_own_process(job: Callable[[], Result]) -> Result:
     worker = Worker()
     try:
         return worker.run(job, LONGEST_JOB_SECONDS)
-    except WorkerLostError as error:
-        raise UserError(
-            f"The work {error}. Check that the computer has memory to spare."
-        ) from error
     finally:
         worker.stop()
 

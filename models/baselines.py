@@ -6,7 +6,8 @@ from typing import Any
 import cv2
 import numpy as np
 from scipy import ndimage
-from skimage import feature, filters, morphology, segmentation
+from skimage import feature, filters, segmentation
+from skimage.morphology import closing, disk, opening
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
@@ -40,8 +41,8 @@ def _back_to(pixels: Array, mask: Array) -> Mask:
 
 def cellprofiler(pixels: Array) -> Mask:
     """Opening and closing with a 25 px disc, inversion, global Otsu, the largest object."""
-    disc = morphology.disk(25, decomposition="crosses")
-    smooth = morphology.closing(morphology.opening(_at_study_size(pixels), disc), disc)
+    disc = disk(25, decomposition="crosses")
+    smooth = closing(opening(_at_study_size(pixels), disc), disc)
     inverted = smooth.max() - smooth
     return _back_to(pixels, largest_object(inverted > filters.threshold_otsu(inverted)))
 

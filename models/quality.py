@@ -93,6 +93,5 @@ def _saturated_share(view: View, inside: Array) -> float:
     grey = cv2.resize(view.grey, inside.shape[::-1], interpolation=cv2.INTER_NEAREST)
     # Cameras put 10, 12 or 14 bits into 16, and the depth that files declare is not reliable.
     white = max(255, 2 ** int(grey.max()).bit_length() - 1)
-    return float(
-        np.count_nonzero(grey[inside > 0] >= 0.98 * white) / max(1, np.count_nonzero(inside))
-    )
+    tissue = grey[inside > 0]
+    return float(np.mean(tissue >= 0.98 * white)) if tissue.size else 0.0

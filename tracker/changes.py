@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
+from tracker.anomalies.finding import ABOUT_SET_UP, Kind
 from tracker.connection import Row, timestamp
 from tracker.database import Tracker
 from tracker.errors import RefusedChangeError
@@ -105,29 +106,26 @@ def correct(tracker: Tracker, capture_id: int, tracing: Tracing, signature: Sign
 
 
 def accept(tracker: Tracker, finding_ids: Sequence[int], signature: Signature) -> int:
+    """Accepting a warning about an outline or a size also approves that outline."""
     changes = []
     for finding_id in finding_ids:
-        if found := tracker.row(
-            "SELECT * FROM findings WHERE id = ? AND severity = 'warning'", finding_id
+        if not (
+            found := tracker.row(
+                "SELECT * FROM findings WHERE id = ? AND severity = 'warning'", finding_id
+            )
         ):
-            where = (
-                name_of(capture_row(tracker, found["capture_id"]))
-                if found["capture_id"]
-                else found["clone"]
-            )
-            summary = f"Accepted the warning {found['kind'].replace('_', ' ')}" + (
-                f" on {where}" if where else ""
-            )
-            changes.append(
-                Change(
-                    "accept",
-                    found["key"],
-                    summary,
-                    found["experiment_id"],
-                    found["capture_id"],
-                    found["organoid_id"],
-                )
-            )
+            continue
+        capture = found["capture_id"] and capture_row(tracker, found["capture_id"])
+        where = name_of(capture) if capture else found["clone"] or "all clones"
+        summary = f"Accepted the warning {found['kind'].replace('_', ' ')} on {where}"
+        ids = (found[key] for key in ("experiment_id", "capture_id", "organoid_id"))
+        changes.append(Change("accept", found["key"], summary, *ids))
+        if (
+            capture
+            and capture["area_px"]
+            and found["kind"] not in {*ABOUT_SET_UP, Kind.several_organoids}
+        ):
+            changes.append(_to(capture, "approve", str(capture["outline_id"]), summary))
     if not changes:
         raise RefusedChangeError("That warning is no longer open.")
     return make(tracker, changes, signature)

@@ -43,7 +43,7 @@ def _derive(tracker: Tracker, capture_id: int) -> tuple[int | None, int | None]:
         )
     )
     values = {
-        "outline_id": int(changes.get("correct", capture["model_outline_id"])),
+        "outline_id": int(changes.get("correct") or capture["model_outline_id"]),
         "exclusion": changes.get("exclude"),
         "confirmed": "relabel" in changes,
         "organoid_id": None,

@@ -92,7 +92,7 @@ def correct(capture_id: int) -> Response:
 @blueprint.post("/picture/<int:capture_id>/calibrate")
 def calibrate(capture_id: int) -> Response:
     capture = capture_or_404(capture_id)
-    scope = {
+    scope: dict[str, object] = {
         "lab": request.form["lab"],
         "image_size": [capture["width"], capture["height"]],
         "objective": request.form.get("objective"),

@@ -112,7 +112,7 @@ def to_check(tracker: Tracker) -> list[Item]:
         parts = [
             found["org_id"],
             found["clone"] or "All clones",
-            found["day"] is not None and f"day {found['day']:g}",
+            "" if found["day"] is None else f"day {found['day']:g}",
             found["lab"],
         ]
         title = " ".join(filter(None, parts)) + f" and {found['alike'] - 1} more" * (

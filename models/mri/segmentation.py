@@ -50,7 +50,7 @@ class VolumeSegmenter:
             core[...] = logits[tuple(inner)] > 0
         return (
             ndimage.binary_fill_holes(largest_part(found)) if self._task == ORGANOID_TASK else found
-        )  # type: ignore[no-any-return]
+        )
 
 
 def multi_otsu(volume: Array, task: str) -> Mask:

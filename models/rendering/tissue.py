@@ -52,7 +52,8 @@ def draw_tissue(
 def _translucent(canvas: Canvas, body: Body, inward: Array) -> Array:
     cells = canvas.clouds(max(1.5, body.radius * canvas.between(0.05, 0.16)))
     density: Array = canvas.between(0, 0.4) + canvas.between(-0.2, 0.7) * inward
-    return density + cells * canvas.between(0.1, 0.35)
+    density += cells * canvas.between(0.1, 0.35)
+    return density
 
 
 def _dense(canvas: Canvas, body: Body, inward: Array) -> Array:

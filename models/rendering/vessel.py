@@ -65,7 +65,8 @@ def well_rim(canvas: Canvas, centre: Point, radius: float) -> Array:
     if canvas.chance(0.25):
         profile *= 1 - canvas.between(0.4, 1) * step(positions - start, canvas.log_between(1, 30))
     light: Array = np.interp(across, positions, profile).astype(np.float32)
-    return light ** (1 + 0.2 * canvas.noise(canvas.span / 2)).clip(0.3)
+    light **= (1 + 0.2 * canvas.noise(canvas.span / 2)).clip(0.3)
+    return light
 
 
 def litter(canvas: Canvas, light: Array, radius: float) -> Array:

@@ -62,7 +62,7 @@ def _patches(scans: Sequence[tuple[Array, Mask]]) -> Iterator[Batch]:
         corner = np.clip(centre - PATCH // 2, 0, np.maximum(0, np.array(volume.shape) - PATCH))
         window, flips = (
             tuple(slice(at, at + PATCH) for at in corner),
-            tuple(np.flatnonzero(rng.random(3) < 0.5)),
+            tuple(axis for axis in range(3) if rng.random() < 0.5),
         )
         patch, truth = (
             torch.tensor(

@@ -14,6 +14,7 @@ FEWEST_SIBLINGS = 3
 USUAL_SPREAD = 0.065
 SMALLEST_SURPRISE = 0.24
 SPREADS_PER_SURPRISE = 2.6
+WIDEST_TOLERANCE, WIDEST_FIRST_TOLERANCE = 0.55, 0.95  # many faults at once inflate the spread
 NEAR_MISS = 0.13
 LARGEST_LONE_FALL, LARGEST_FALL_AT_EVENT = 0.45, 1.05
 
@@ -98,6 +99,7 @@ class Forecaster:
         # A few siblings give a shaky median, and a first picture has only them to go by.
         tolerance = max(SMALLEST_SURPRISE, (SPREADS_PER_SURPRISE if reference else 3.2) * spread)
         tolerance *= 1 + max(0, 7 - count) * (0.05 if reference else 0.12)
+        tolerance = min(tolerance, WIDEST_TOLERANCE if reference else WIDEST_FIRST_TOLERANCE)
         return Expectation(point, point.log_area - expected, tolerance, reference, count - 1)
 
     def _trend(

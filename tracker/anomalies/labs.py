@@ -29,7 +29,8 @@ def compare_labs(points: list[Point]) -> tuple[list[Pair], list[Finding]]:
         for same in grouped(points, lambda point: (point.organoid_id, point.moment)).values()
         for pair in combinations(same, 2)
     ]
-    pairs, findings = [], []
+    pairs: list[Pair] = []
+    findings = []
     for (lab, other_lab), shared in grouped(twins, lambda two: (two[0].lab, two[1].lab)).items():
         usual = _median_gap(shared) if len(shared) >= FEWEST_PAIRS else 0.0
         if abs(usual) > LARGEST_USUAL_OFFSET:

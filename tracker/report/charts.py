@@ -58,7 +58,7 @@ def clone_legend(axes: Axes, results: Results, clones: Sequence[str], **placing:
     """Beside the plot. Handles are passed, or a name that starts with _ would be left out."""
     handles: list[Artist] = [Line2D([], [], **style_of(results, clone)) for clone in clones]
     names = [shortened(clone, 85 if len(clones) <= 12 else 55, 6.5) for clone in clones[:24]]
-    options = {
+    options: dict[str, Any] = {
         "loc": "upper left",
         "bbox_to_anchor": (1.01, 1.03),
         "ncols": 1 + (len(names) > 12),
@@ -122,7 +122,7 @@ def one_clone(
     handles: dict[str, Artist] = {}
     for lab, curve in results.area_by_lab[results.area_by_lab.clone == clone].groupby("lab"):
         place = labs.index(lab)
-        look = style | {
+        look: dict[str, Any] = style | {
             "linestyle": LAB_LINES[place % len(LAB_LINES)],
             "markerfacecolor": "white" if place % 2 else style["color"],
         }

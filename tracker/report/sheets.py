@@ -114,11 +114,8 @@ class Sheets:
     def box(
         self, x: float, y: float, width: float, height: float, colour: str = PANEL, **style: Any
     ) -> None:
-        self.page.add_artist(
-            Rectangle(
-                (x, y), width, height, facecolor=colour, **({"linewidth": 0, "zorder": -1} | style)
-            )
-        )
+        style = {"facecolor": colour, "linewidth": 0, "zorder": -1} | style
+        self.page.add_artist(Rectangle((x, y), width, height, **style))
 
     def heading(self, title: str, followed_by: float = 60, remark: str = "") -> None:
         self.make_room(45 + followed_by + (30 if remark else 0))

@@ -63,7 +63,9 @@ def scans_of(
         experiment_id,
     )
     marks = CystMarks(tracker)
-    numbers = dict.fromkeys(["organoid_id", "day", "volume_mm3", "cyst_fraction", "compactness", *DIFFUSION_MEANS], float
+    numbers = dict.fromkeys(
+        ["organoid_id", "day", "volume_mm3", "cyst_fraction", "compactness", *DIFFUSION_MEANS],
+        float,
     )
     return scans.astype(numbers).assign(cystic=list(map(marks.on, scans.organoid_id, scans.day)))
 

@@ -1,0 +1,132 @@
+"""The running daemon: latency, idle cost and memory, new and after years of data.
+
+    python -m benchmarks.daemon_load fresh [--pictures 10000]
+    python -m benchmarks.daemon_load years [--pictures 100000]
+
+`years` records one synthetic picture's reading under many names, through the real recording code,
+beside small placeholder files.
+"""
+
+import argparse
+import math
+import os
+import random
+import tempfile
+import time
+import urllib.request
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from benchmarks.speed import DAYS, timed
+from daemon.config import load_config
+from daemon.experiment_files import make_experiment
+from daemon.intake import store
+from daemon.jobs import Measure, networks_for
+from daemon.opening import current_tracker
+from daemon.scanning import scan
+from tests.support import Lab, encoded, rendered, wait_for
+
+
+def latency(lab, title, count=20, folder=""):
+    seconds = []
+    for _ in range(count):
+        path = lab.photograph(f"{folder}live{time.monotonic_ns()}_wt_d02_LabA.jpg")
+        written = time.perf_counter()
+        lab.wait_for_state(path, "measured")
+        seconds.append(time.perf_counter() - written)
+    print(f"last byte to row, {title}: {np.quantile(seconds, 0.95):.2f} s at the 95th percentile")
+
+
+def idle(daemon, title, seconds=30):
+    time.sleep(14)  # spare workers end
+    family = [psutil.Process(daemon.pid), *psutil.Process(daemon.pid).children(recursive=True)]
+    before = sum(sum(process.cpu_times()[:2]) for process in family)
+    time.sleep(seconds)
+    used = sum(sum(process.cpu_times()[:2]) for process in family) - before
+    resident = sum(process.memory_info().rss for process in family) / 1e6
+    print(f"idle, {title}: {used / seconds:.2%} of a core, {resident:.0f} MB resident in all")
+
+
+def fresh(lab, pictures):
+    daemon = lab.start()
+    latency(lab, "quiet")
+    idle(daemon, "at the start")
+    content = encoded(rendered())
+    for number in range(pictures or 10_000):
+        if number % 1400 == 0:
+            lab.put(f"batch{number // 1400}/experiment.toml", b"")
+        name = f"batch{number // 1400}/org{number // 10}_wt_d{number % 10}_LabA.jpg"
+        lab.put(name, content + name.encode())
+    latency(lab, "behind a backlog")
+    print("backlog left by then:", list(lab.states().values()).count("waiting"))
+    while lab.rows("SELECT 1 FROM files WHERE state = 'waiting' LIMIT 1"):
+        time.sleep(2)
+    lab.edit("23:59:59", "00:00")
+    time.sleep(2)
+    latency(lab, "during the daily reports")
+    wait_for(lambda: lab.printed().count("Wrote the daily") > (pictures or 10_000) // 1400, 300)
+    time.sleep(10)
+    idle(daemon, "afterwards")
+    for megapixels, size in ((0.8, (1024, 768)), (20, (5472, 3648))):
+        path = lab.put(f"big{megapixels}_wt_d2_LabC.jpg", encoded(np.dstack([rendered(size[0] ** 2 // 10, size)] * 3)))
+        written = time.perf_counter()
+        lab.wait_for_state(path, "measured")
+        status = "".join(Path(f"/proc/{p.pid}/status").read_text() for p in psutil.Process(daemon.pid).children())
+        peak = max(int(line.split()[1]) for line in status.splitlines() if line.startswith("VmHWM")) / 1e3
+        print(f"{megapixels} megapixels: row after {time.perf_counter() - written:.2f} s, worker's peak {peak:.0f} MB")
+
+
+def fill(lab, pictures):
+    config, rng = load_config(lab.config), random.Random(0)
+    reading = Measure(str(lab.photograph("../sample.jpg")), networks_for(config, ""))()
+    with current_tracker(config) as tracker:
+        for batch in range(70):
+            folder = make_experiment(config, f"batch{batch}")
+            for number in range(math.ceil(pictures / 70)):
+                day = list(DAYS)[number % 10]
+                (folder / f"org{number // 10}_clone{number // 10 % 4}_d{day}_LabA.jpg").touch()
+            results = []
+            for file in scan(folder, folder, config):
+                area = DAYS[int(Path(file.path).name.split("_")[2][1:])] * 1e5 * rng.lognormvariate(0, 0.065)
+                own = replace(reading, sha256=os.urandom(32).hex(), tracing=replace(reading.tracing, area_px=area))
+                results.append((file, own))
+            store(tracker, results)
+
+
+def years(lab, pictures):
+    fill(lab, pictures or 100_000)
+    print(f"{len(lab.areas())} pictures, {lab.tracker.stat().st_size / len(lab.areas()) / 1e3:.1f} kB each")
+    started = time.perf_counter()
+    for entry in (entry for folder in lab.inbox.iterdir() for entry in os.scandir(folder)):
+        entry.stat()
+    print(f"a plain stat of each file: {time.perf_counter() - started:.2f} s")
+    print(f"ingest with nothing new: {timed(lab.folder, 'ingest', lab.inbox):.2f} s")
+    for command in ("status", "history", "backup"):
+        print(f"{command}: {timed(lab.folder, command):.2f} s")
+    started = time.perf_counter()
+    rows = lab.rows("SELECT * FROM measurements WHERE experiment = 'batch33' AND org_id = 'org17'")
+    print(f"one organoid's {len(rows)} rows: {(time.perf_counter() - started) * 1e3:.0f} ms")
+    missed, started = lab.photograph("batch69/org900_wt_d02_LabA.jpg"), time.perf_counter()
+    daemon = lab.start()
+    lab.wait_for_state(missed, "measured")
+    print(f"start, rescan and the one new picture: {time.perf_counter() - started:.2f} s")
+    wait_for(lambda: "Backed up" in lab.printed())
+    latency(lab, "quiet", folder="batch69/")
+    for page in ("", "version", "check", "organoids", "organoid/5000", "picture/5000", "reports"):
+        started = time.perf_counter()
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{lab.url}/{page}").read()
+        print(f"page /{page}: {(time.perf_counter() - started) * 1e3:.0f} ms")
+    idle(daemon, "between rescans")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("case", choices=["fresh", "years"])
+    parser.add_argument("--pictures", type=int)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, closing(Lab(Path(scratch).resolve())) as lab:
+        {"fresh": fresh, "years": years}[arguments.case](lab, arguments.pictures)
