@@ -72,12 +72,23 @@ def fresh(lab, pictures):
     time.sleep(10)
     idle(daemon, "afterwards")
     for megapixels, size in ((0.8, (1024, 768)), (20, (5472, 3648))):
-        path = lab.put(f"big{megapixels}_wt_d2_LabC.jpg", encoded(np.dstack([rendered(size[0] ** 2 // 10, size)] * 3)))
+        path = lab.put(
+            f"big{megapixels}_wt_d2_LabC.jpg",
+            encoded(np.dstack([rendered(size[0] ** 2 // 10, size)] * 3)),
+        )
         written = time.perf_counter()
         lab.wait_for_state(path, "measured")
-        status = "".join(Path(f"/proc/{p.pid}/status").read_text() for p in psutil.Process(daemon.pid).children())
-        peak = max(int(line.split()[1]) for line in status.splitlines() if line.startswith("VmHWM")) / 1e3
-        print(f"{megapixels} megapixels: row after {time.perf_counter() - written:.2f} s, worker's peak {peak:.0f} MB")
+        status = "".join(
+            Path(f"/proc/{p.pid}/status").read_text() for p in psutil.Process(daemon.pid).children()
+        )
+        peak = (
+            max(int(line.split()[1]) for line in status.splitlines() if line.startswith("VmHWM"))
+            / 1e3
+        )
+        print(
+            f"{megapixels} megapixels: row after {time.perf_counter() - written:.2f} s, worker's"
+            f" peak {peak:.0f} MB"
+        )
 
 
 def fill(lab, pictures):
@@ -91,15 +102,26 @@ def fill(lab, pictures):
                 (folder / f"org{number // 10}_clone{number // 10 % 4}_d{day}_LabA.jpg").touch()
             results = []
             for file in scan(folder, folder, config):
-                area = DAYS[int(Path(file.path).name.split("_")[2][1:])] * 1e5 * rng.lognormvariate(0, 0.065)
-                own = replace(reading, sha256=os.urandom(32).hex(), tracing=replace(reading.tracing, area_px=area))
+                area = (
+                    DAYS[int(Path(file.path).name.split("_")[2][1:])]
+                    * 1e5
+                    * rng.lognormvariate(0, 0.065)
+                )
+                own = replace(
+                    reading,
+                    sha256=os.urandom(32).hex(),
+                    tracing=replace(reading.tracing, area_px=area),
+                )
                 results.append((file, own))
             store(tracker, results)
 
 
 def years(lab, pictures):
     fill(lab, pictures or 100_000)
-    print(f"{len(lab.areas())} pictures, {lab.tracker.stat().st_size / len(lab.areas()) / 1e3:.1f} kB each")
+    print(
+        f"{len(lab.areas())} pictures,"
+        f" {lab.tracker.stat().st_size / len(lab.areas()) / 1e3:.1f} kB each"
+    )
     started = time.perf_counter()
     for entry in (entry for folder in lab.inbox.iterdir() for entry in os.scandir(folder)):
         entry.stat()
@@ -118,7 +140,9 @@ def years(lab, pictures):
     latency(lab, "quiet", folder="batch69/")
     for page in ("", "version", "check", "organoids", "organoid/5000", "picture/5000", "reports"):
         started = time.perf_counter()
-        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{lab.url}/{page}").read()
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+            f"{lab.url}/{page}"
+        ).read()
         print(f"page /{page}: {(time.perf_counter() - started) * 1e3:.0f} ms")
     idle(daemon, "between rescans")
 

@@ -1,6 +1,6 @@
 """Kills the daemon 50 times at random moments while 1,000 pictures land.
 
-    python -m benchmarks.kills
+python -m benchmarks.kills
 """
 
 import tempfile

@@ -123,7 +123,8 @@ def main(work, only_rendered):
                 empties.setdefault("real strips beside the organoid", []).append(found == 0)
         overlap, error = np.array(scores).T
         print(
-            f"{folder}: n {len(scores)}, mean Dice {overlap.mean():.3f}, lowest {overlap.min():.3f},"
+            f"{folder}: n {len(scores)}, mean Dice {overlap.mean():.3f}, lowest"
+            f" {overlap.min():.3f},"
             f" mean area error {error.mean():+.1%}, over 10%: {(abs(error) > 0.1).sum()}"
         )
     for name, shifts in moves.items():
@@ -142,7 +143,8 @@ def main(work, only_rendered):
     wrong, flagged = np.array(errors).T
     print(
         f"degraded pictures: {wrong.sum()} of {len(wrong)} are over 10% off, and"
-        f" {flagged[wrong].mean():.0%} of those are flagged; so are {flagged[~wrong].mean():.0%} of the rest"
+        f" {flagged[wrong].mean():.0%} of those are flagged;"
+        f" so are {flagged[~wrong].mean():.0%} of the rest"
     )
 
 

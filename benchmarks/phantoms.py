@@ -21,12 +21,31 @@ if __name__ == "__main__":
             low, high = np.argwhere(mask).min(axis=0), np.argwhere(mask).max(axis=0)
             near = tuple(slice(max(0, a - 16), b + 16) for a, b in zip(low, high, strict=True))
             own = (cysts.get(name, False) & mask)[near]
-            for suffix, array in {"": phantom(mask[near], own, seed), "_mask": mask[near], "_cysts": own}.items():
+            for suffix, array in {
+                "": phantom(mask[near], own, seed),
+                "_mask": mask[near],
+                "_cysts": own,
+            }.items():
                 write_nifti(folder / f"{name}{suffix}.nii", array)
         (folder / "images").mkdir()
-        (folder / "labels.csv").write_text("organoid,clone,cystic\n" + "".join(f"{n},wt,{n % 2}\n" for n in range(40)))
+        (folder / "labels.csv").write_text(
+            "organoid,clone,cystic\n" + "".join(f"{n},wt,{n % 2}\n" for n in range(40))
+        )
         for number in range(40):
-            (folder / f"images/org{number}_wt_d30_Lab.png").write_bytes(encoded(cyst_picture(number, number % 2), ".png"))
+            (folder / f"images/org{number}_wt_d30_Lab.png").write_bytes(
+                encoded(cyst_picture(number, number % 2), ".png")
+            )
         for task, steps in (("mri-organoid", 200), ("mri-cysts", 200), ("cysts", 20)):
-            output = invoke("train", folder, "--task", task, "--folds", 2, "--steps", steps, "--out", folder / f"{task}.onnx")
+            output = invoke(
+                "train",
+                folder,
+                "--task",
+                task,
+                "--folds",
+                2,
+                "--steps",
+                steps,
+                "--out",
+                folder / f"{task}.onnx",
+            )
             print(task, output[output.index("Scored on") :])

@@ -35,7 +35,9 @@ def write_pictures(folder, count):
         size, scale, suffix = LABS[lab]
         if (key := (rest, organoid % LOOKS)) not in scenes:
             grey = plain_scene(number, size, [(0.5, 0.5, mm2 * 1e6 / scale**2)]).picture
-            noisy = np.clip(grey[..., None] * [0.9, 0.93, 1] + rng.normal(0, 1.5, (*grey.shape, 3)), 0, 255)
+            noisy = np.clip(
+                grey[..., None] * [0.9, 0.93, 1] + rng.normal(0, 1.5, (*grey.shape, 3)), 0, 255
+            )
             scenes[key] = noisy.astype(np.uint8)
         scenes[key][:8, :64] = rng.integers(90, 160, (64, 1))  # other bytes, the same look
         path = folder / f"org{organoid:02}_clone{organoid % 4}_d{day:02}_{lab}{suffix}"
@@ -55,7 +57,9 @@ def reference(paths, threads, ready):
     cv2.setNumThreads(threads)
     network = SegFormerB0(pretrained=False).eval()
     # Random weights cost the same but give noise, which would slow PyRadiomics unfairly.
-    organoid = torch.from_numpy(cv2.circle(np.full((48, 64), -1e3, np.float32), (32, 24), 12, 1e3, -1))
+    organoid = torch.from_numpy(
+        cv2.circle(np.full((48, 64), -1e3, np.float32), (32, 24), 12, 1e3, -1)
+    )
 
     def measure(path):
         image = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
@@ -99,14 +103,20 @@ def main(pictures):
             os.sync()
         sample = sorted((folder / "inbox").iterdir())[:200]
         rates = {
-            f"{processes} processes of {threads} threads": reference_rate(sample, processes, threads)
+            f"{processes} processes of {threads} threads": reference_rate(
+                sample, processes, threads
+            )
             for processes, threads in {(cores, 1), (1, cores)}
         }
         for way, rate in rates.items():
             print(f"reference, {way}: {rate:.1f} pictures/s")
         ours = pictures / timed(folder, "ingest", folder / "inbox")
-        print(f"ingest: {ours:.1f} pictures/s, {ours / max(rates.values()):.1f} times the reference")
-        print(f"tracker: {(folder / 'tracker.db').stat().st_size / pictures / 1e3:.1f} kB a picture")
+        print(
+            f"ingest: {ours:.1f} pictures/s, {ours / max(rates.values()):.1f} times the reference"
+        )
+        print(
+            f"tracker: {(folder / 'tracker.db').stat().st_size / pictures / 1e3:.1f} kB a picture"
+        )
         seconds = timed(folder, "report", "--out", folder / "report.pdf")
         print(f"report: {seconds:.1f} s, {(folder / 'report.pdf').stat().st_size / 1e6:.1f} MB")
         for command in ("--help", "status", "backup", "export", "reprocess"):

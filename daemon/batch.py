@@ -61,8 +61,10 @@ def originals(
     files, labs, gone = [], {}, 0
     for experiment_id in experiments:
         for path, folder, own_lab in tracker.execute(
-            "SELECT f.path, e.folder, coalesce(l.name, '') FROM seen_files f JOIN experiments e ON e.id = f.experiment_id"
-            " LEFT JOIN captures c ON c.id = f.capture_id LEFT JOIN labs l ON l.id = c.lab_id WHERE e.id = ? ORDER BY f.id",
+            "SELECT f.path, e.folder, coalesce(l.name, '') FROM seen_files f"
+            " JOIN experiments e ON e.id = f.experiment_id"
+            " LEFT JOIN captures c ON c.id = f.capture_id LEFT JOIN labs l ON l.id = c.lab_id"
+            " WHERE e.id = ? ORDER BY f.id",
             experiment_id,
         ):
             if lab and name_key(lab) != name_key(own_lab):

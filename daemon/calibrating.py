@@ -21,7 +21,8 @@ def only_image_size(tracker: Tracker, lab: str) -> tuple[int, int]:
     ).fetchall()
     if len(sizes) != 1:
         raise UserError(
-            f"The tracker has {len(sizes)} image sizes for {lab}. Give one with --image-size, as in 1024x768."
+            f"The tracker has {len(sizes)} image sizes for {lab}."
+            " Give one with --image-size, as in 1024x768."
         )
     return sizes[0][0], sizes[0][1]
 

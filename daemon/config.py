@@ -104,7 +104,8 @@ class Mail(Section):
     def _keeps_the_password_safe(cls, values: Any) -> Any:
         if isinstance(values, dict) and "password" in values:
             raise ValueError(
-                "must not hold the password. Set the environment variable ORGANOID_WATCH_SMTP_PASSWORD."
+                "must not hold the password."
+                " Set the environment variable ORGANOID_WATCH_SMTP_PASSWORD."
             )
         if isinstance(values, dict) and values.get("user") and values.get("security") == "none":
             raise ValueError(
@@ -139,7 +140,8 @@ class Config(Section):
             for other in self.watch[:index]:
                 if folder.is_relative_to(other) or other.is_relative_to(folder):
                     raise ValueError(
-                        f"`watch` has both {other} and {folder}. Subfolders are watched anyway, so keep the outer one."
+                        f"`watch` has both {other} and {folder}."
+                        " Subfolders are watched anyway, so keep the outer one."
                     )
         return self
 

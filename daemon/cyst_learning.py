@@ -50,7 +50,8 @@ def marked_in_folder(folder: Path) -> list[MarkedPicture]:
         label = parse_name(path.name).label
         if not label:
             raise UserError(
-                f"{path.name} does not say which organoid it shows, so none could be left out whole. Name it like org01_wt_d30_LabA."
+                f"{path.name} does not say which organoid it shows, so none could be left out"
+                " whole. Name it like org01_wt_d30_LabA."
             )
         organoid = (name_key(label.clone), organoid_key(label.org_id))
         cystic = by_name.get(
@@ -85,7 +86,8 @@ def marked_in_tracker(tracker: Tracker, lab: str | None) -> list[MarkedPicture]:
             cystic,
         )
         for c in tracker.rows(
-            "SELECT * FROM capture_details WHERE counts AND modality = 'photo' AND picture_id IS NOT NULL AND area_um2"
+            "SELECT * FROM capture_details WHERE counts AND modality = 'photo'"
+            " AND picture_id IS NOT NULL AND area_um2"
         )
         if (cystic := marks.on(c["organoid_id"], c["day"])) is not None
         and name_key(lab or c["lab"]) == name_key(c["lab"])
@@ -113,8 +115,14 @@ def auc_lines(scores: pd.DataFrame) -> Iterator[str]:
     if scores.empty or scores.cystic.nunique() < 2:
         raise UserError("A ROC AUC needs both cystic and non-cystic pictures. Mark some of each.")
     for method, own in scores.groupby("method"):
-        yield f"ROC AUC of {method}: {roc_auc_score(own.cystic, own.probability):.3f} ({own.cystic.sum()} of {len(own)} pictures are cystic)"
-    yield f"ROC AUC of size alone: {roc_auc_score(own.cystic, own['size']):.3f}. A classifier that is not well above this may only have learnt size."
+        yield (
+            f"ROC AUC of {method}: {roc_auc_score(own.cystic, own.probability):.3f}"
+            f" ({own.cystic.sum()} of {len(own)} pictures are cystic)"
+        )
+    yield (
+        f"ROC AUC of size alone: {roc_auc_score(own.cystic, own['size']):.3f}."
+        " A classifier that is not well above this may only have learnt size."
+    )
 
 
 def cyst_task(
@@ -126,7 +134,8 @@ def cyst_task(
         len({p.organoid for p in pictures if p.cystic == cystic}) < 2 for cystic in (True, False)
     ):
         raise UserError(
-            "Training needs two cystic and two non-cystic organoids at the least. Mark more on the review page or with `import-cysts`."
+            "Training needs two cystic and two non-cystic organoids at the least."
+            " Mark more on the review page or with `import-cysts`."
         )
 
     def train(places: list[int], out: Path) -> float:

@@ -67,8 +67,10 @@ def marks_from(path: Path, tracker: Tracker, experiment_id: int | None) -> list[
     marks: dict[tuple[int, float | None], Mark] = {}
     for verdict in read_verdicts(path):
         found = tracker.execute(
-            "SELECT g.id FROM organoids g JOIN clones k ON k.id = clone_id WHERE k.key = ? AND g.key = ?"
-            " AND experiment_id = coalesce(?, experiment_id) AND EXISTS (SELECT 1 FROM captures WHERE organoid_id = g.id AND +counts)",
+            "SELECT g.id FROM organoids g JOIN clones k ON k.id = clone_id WHERE k.key = ?"
+            " AND g.key = ?"
+            " AND experiment_id = coalesce(?, experiment_id) AND EXISTS (SELECT 1 FROM captures"
+            " WHERE organoid_id = g.id AND +counts)",
             *(verdict.organoid or ("", "")),
             experiment_id,
         ).fetchall()

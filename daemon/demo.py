@@ -21,7 +21,10 @@ from daemon.reporting import reports_now
 from daemon.running import run_daemon
 from models.rendering.scenes import plain_scene
 
-QUERY = "SELECT clone, day, count(*) AS n, round(avg(area_mm2), 2) AS mm2 FROM measurements GROUP BY clone, day"
+QUERY = (
+    "SELECT clone, day, count(*) AS n, round(avg(area_mm2), 2) AS mm2 FROM measurements"
+    " GROUP BY clone, day"
+)
 DESIGN = 'control = "wt"\nbatch = "synthetic"\n\n[[event]]\nday = 12\nname = "embedding"\n'
 AREA_MM2 = {2: 0.3, 5: 0.8, 9: 0.95, 12: 0.62, 16: 0.95, 21: 1.4}
 EXTRA_GROWTH_PER_DAY = {"wt": 0.0, "fast-1": 0.022, "slow-2": -0.02}
@@ -77,7 +80,8 @@ def run_demo(folder: Path | None) -> tuple[Path, Path]:
         or (folder / "inbox").exists()
     ):
         raise UserError(
-            f"{folder} is already set up, and synthetic pictures must not mix with yours. Name a new folder."
+            f"{folder} is already set up, and synthetic pictures must not mix with yours."
+            " Name a new folder."
         )
     config_path = absolute(folder) / "config.toml"
     set_up_folder(config_path)

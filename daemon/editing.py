@@ -26,34 +26,47 @@ def signature(author: str | None, reason: str) -> changes.Signature:
 def find_captures(tracker: Tracker, wanted: str, experiment: str | None) -> list[int]:
     """A file gives one capture. A name gives all its takes, the one that counts first."""
     within = experiment_named(tracker, experiment) if experiment else None
-    select = "SELECT id, experiment_id, path FROM captures WHERE NOT retired AND experiment_id = coalesce(?, experiment_id)"
+    select = (
+        "SELECT id, experiment_id, path FROM captures WHERE NOT retired"
+        " AND experiment_id = coalesce(?, experiment_id)"
+    )
     name = PurePath(wanted).name
     if is_picture(name) or is_nifti(name) or os.path.isdir(wanted):
         exact = str(absolute(Path(wanted).parent) / name)
         found = tracker.rows(f"{select} AND path = ? ORDER BY id DESC LIMIT 1", within, exact)
         ending = os.path.join(os.sep, os.path.normpath(wanted))
         found = found or tracker.rows(
-            f"{select} AND substr(path, -length(?2)) = ?2 COLLATE NOCASE AND id IN (SELECT capture_id FROM seen_files)",
+            f"{select} AND substr(path, -length(?2)) = ?2 COLLATE NOCASE"
+            " AND id IN (SELECT capture_id FROM seen_files)",
             within,
             ending,
         )
         if len(found) > 1:
             raise UserError(
-                f"{len(found)} files are called {name}. Give the whole path, such as {found[0]['path']}."
+                f"{len(found)} files are called {name}."
+                f" Give the whole path, such as {found[0]['path']}."
             )
     elif label := parse_name(wanted).label:
         found = tracker.rows(
-            f"{select} AND organoid_id IN (SELECT g.id FROM organoids g JOIN clones k ON k.id = clone_id WHERE g.key = ? AND k.key = ?)"
-            " AND day = ? AND lab_id IN (SELECT id FROM labs WHERE key = ?) AND stage = ? AND state != 'held' ORDER BY counts DESC, id DESC",
-            within, organoid_key(label.org_id), name_key(label.clone), label.day, name_key(label.lab), label.stage,
-        )  # fmt: skip
+            f"{select} AND organoid_id IN (SELECT g.id FROM organoids g"
+            " JOIN clones k ON k.id = clone_id WHERE g.key = ? AND k.key = ?)"
+            " AND day = ? AND lab_id IN (SELECT id FROM labs WHERE key = ?) AND stage = ?"
+            " AND state != 'held' ORDER BY counts DESC, id DESC",
+            within,
+            organoid_key(label.org_id),
+            name_key(label.clone),
+            label.day,
+            name_key(label.lab),
+            label.stage,
+        )
         if len({row["experiment_id"] for row in found}) > 1:
             raise UserError(f"Several experiments have {label}. Say which with --experiment.")
     else:
         found = []
     if not found:
         raise UserError(
-            f"The tracker has no picture {wanted}. Give its file name, or a name such as org01_wt2D_d02_LabA."
+            f"The tracker has no picture {wanted}."
+            " Give its file name, or a name such as org01_wt2D_d02_LabA."
         )
     return [row["id"] for row in found]
 
@@ -61,7 +74,8 @@ def find_captures(tracker: Tracker, wanted: str, experiment: str | None) -> list
 def still_counting(tracker: Tracker, capture_id: int) -> str:
     """Excluding a retake brings the take before it back, which the user should hear."""
     path = tracker.value(
-        "SELECT other.path FROM captures own JOIN captures other USING (organoid_id, day, lab_id, stage, modality)"
+        "SELECT other.path FROM captures own"
+        " JOIN captures other USING (organoid_id, day, lab_id, stage, modality)"
         " WHERE own.id = ? AND other.counts",
         capture_id,
     )

@@ -105,4 +105,7 @@ def summary_lines(scores: pd.DataFrame) -> Iterator[str]:
 
 def cautions(scores: pd.DataFrame) -> Iterator[str]:
     for method, count in scores[scores.trained_on].groupby("method").size().items():
-        yield f"CAUTION: {method} was trained on {count} of these pictures, so its score is too good and must not be quoted."
+        yield (
+            f"CAUTION: {method} was trained on {count} of these pictures, so its score is too"
+            " good and must not be quoted."
+        )

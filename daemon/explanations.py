@@ -16,9 +16,15 @@ def explain(error: BaseException) -> str:
     if isinstance(error, UserError | TrackerError | ModelError):
         return str(error)
     if isinstance(error, ModuleNotFoundError) and (extra := _EXTRAS.get(error.name or "")):
-        return f'This needs the `{extra}` extra. In the project\'s folder, run: pip install ".[{extra}]"'
+        return (
+            f"This needs the `{extra}` extra."
+            f' In the project\'s folder, run: pip install ".[{extra}]"'
+        )
     if isinstance(error, ModuleNotFoundError) and error.name in ("radiomics", "SimpleITK"):
-        return "`texture = true` needs PyRadiomics. Install it as docs/config.md describes, or remove the setting."
+        return (
+            "`texture = true` needs PyRadiomics."
+            " Install it as docs/config.md describes, or remove the setting."
+        )
     if isinstance(error, sqlite3.OperationalError):
         return (
             f"The tracker cannot be used ({error}). Close any program that is editing it,"
@@ -27,7 +33,10 @@ def explain(error: BaseException) -> str:
     if isinstance(error, sqlite3.DatabaseError):
         return f"The tracker is damaged ({error}). Put a copy from the backups folder in its place."
     if isinstance(error, OSError):
-        return f"{error.filename or 'A file'} cannot be used: {error.strerror or error}. Check the path, its permissions and the free space."
+        return (
+            f"{error.filename or 'A file'} cannot be used: {error.strerror or error}."
+            " Check the path, its permissions and the free space."
+        )
     return (
         f"An unexpected fault: {error!r}. Set ORGANOID_WATCH_DEBUG=1 to see where, and report it."
     )

@@ -99,10 +99,16 @@ def check_health(config: Config) -> Health:
 
 def _problems_outside(config: Config, running: bool) -> Iterator[str]:
     if not running and liveness.was_cut_short(config):
-        yield "The daemon ended without being stopped. Look at the end of the log, and start it again."
+        yield (
+            "The daemon ended without being stopped."
+            " Look at the end of the log, and start it again."
+        )
     for folder in config.watch:
         if not os.path.isdir(folder):
-            yield f"The watch folder {folder} is not there. Connect its drive, or correct `watch` in the config."
+            yield (
+                f"The watch folder {folder} is not there."
+                " Connect its drive, or correct `watch` in the config."
+            )
     if (
         config.tracker.parent.exists()
         and shutil.disk_usage(config.tracker.parent).free < LEAST_FREE_BYTES
@@ -129,9 +135,12 @@ def _read(connection: sqlite3.Connection, health: Health, last_due_day: date) ->
     [
         (health.measurements, health.warnings, health.backlog, health.last_report, closed, unmailed)
     ] = connection.execute(
-        "SELECT (SELECT count(*) FROM captures WHERE counts), (SELECT count(*) FROM findings WHERE severity = 'warning'),"
-        " (SELECT count(*) FROM seen_files WHERE state = 'waiting'), (SELECT path FROM daily_reports ORDER BY id DESC),"
-        " (SELECT value FROM settings WHERE key = 'last_closed_day'), (SELECT min(day) FROM daily_reports WHERE mail_due)"
+        "SELECT (SELECT count(*) FROM captures WHERE counts), (SELECT count(*) FROM findings"
+        " WHERE severity = 'warning'),"
+        " (SELECT count(*) FROM seen_files WHERE state = 'waiting'), (SELECT path"
+        " FROM daily_reports ORDER BY id DESC),"
+        " (SELECT value FROM settings WHERE key = 'last_closed_day'), (SELECT min(day)"
+        " FROM daily_reports WHERE mail_due)"
     )
     for file in rows(connection, "SELECT path, state, reason FROM unsettled_files ORDER BY path"):
         if file["state"] != "waiting":

@@ -57,7 +57,8 @@ def outcome_of(future: Future[Outcome]) -> Outcome:
         cause = error.args[0] if isinstance(error, WorkerLostError) else f"failed with {error!r}"
         return Refusal(
             "failed",
-            f"Measuring the file {cause}. Save the picture again, or retry with `organoid-watch ingest FILE`.",
+            f"Measuring the file {cause}."
+            " Save the picture again, or retry with `organoid-watch ingest FILE`.",
         )
 
 

@@ -127,8 +127,10 @@ def reviewed_examples(tracker: Tracker, lab: str | None) -> list[Example]:
         return pixels, resized(truth, (pixels.shape[1], pixels.shape[0])) > 127
 
     captures = tracker.rows(
-        "SELECT * FROM capture_details WHERE counts AND modality = 'photo' AND picture_id IS NOT NULL AND outline_id IN"
-        " (SELECT CAST(value AS INTEGER) FROM changes WHERE action IN ('correct', 'approve') AND undone_at IS NULL)"
+        "SELECT * FROM capture_details WHERE counts AND modality = 'photo'"
+        " AND picture_id IS NOT NULL AND outline_id IN"
+        " (SELECT CAST(value AS INTEGER) FROM changes WHERE action IN ('correct', 'approve')"
+        " AND undone_at IS NULL)"
     )
     return [
         Example(

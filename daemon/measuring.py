@@ -80,7 +80,8 @@ def measure_file(path: str, networks: Networks) -> Reading | Refusal:
     except OSError as error:  # on Windows this is how a file that is being written looks
         return Refusal(
             "waiting",
-            f"The file cannot be opened ({error.strerror}). Close the program that has it, or check its permissions.",
+            f"The file cannot be opened ({error.strerror})."
+            " Close the program that has it, or check its permissions.",
         )
 
 

@@ -27,7 +27,8 @@ class Sighting(NamedTuple):
 def _stamp(path: str, status: os.stat_result) -> str:
     if stat.S_ISDIR(status.st_mode):  # a DICOM series
         slices = [found for found in map(_file_status, series_files(path)) if found]
-        return f"{sum(s.st_size for s in slices)}:{max((s.st_mtime_ns for s in slices), default=0)}:{len(slices)}"
+        newest = max((file.st_mtime_ns for file in slices), default=0)
+        return f"{sum(file.st_size for file in slices)}:{newest}:{len(slices)}"
     # The inode shows two files that swapped names. Windows' listings do not have one.
     inode = 0 if sys.platform == "win32" else status.st_ino
     return f"{status.st_size}:{status.st_mtime_ns}:{inode}"

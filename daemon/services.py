@@ -20,7 +20,7 @@ UNIT_PATH = Path("/etc/systemd/system") / f"{NAME}.service"
 _TASK = """\
 <?xml version="1.0" encoding="UTF-16"?>
 <Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
-  <RegistrationInfo><Description>Measures organoid pictures as they arrive.</Description></RegistrationInfo>
+  <RegistrationInfo><Description>Measures organoid pictures.</Description></RegistrationInfo>
   <Triggers>
     <LogonTrigger><UserId>{user}</UserId></LogonTrigger>
     <TimeTrigger>
@@ -98,7 +98,8 @@ def definition(config_path: Path, config: Config, user: str | None) -> str:
     user = user or os.environ.get("SUDO_USER") or config_path.owner()
     if user in ("root", "0") or not re.fullmatch(r"[\w.@-]+", user):
         raise UserError(
-            f"The service cannot run as {user}. Name an ordinary account that owns the config's folder with --user."
+            f"The service cannot run as {user}."
+            " Name an ordinary account that owns the config's folder with --user."
         )
     return systemd_unit(Path(sys.executable), config_path, config, user)
 
@@ -141,5 +142,6 @@ def _call(*command: str) -> None:
         raise UserError(f"There is no {command[0]} on this computer. {remedy}") from error
     if done.returncode:
         raise UserError(
-            f"`{' '.join(command[:2])}` failed: {' '.join((done.stderr or done.stdout).split())} {remedy}"
+            f"`{' '.join(command[:2])}` failed:"
+            f" {' '.join((done.stderr or done.stdout).split())} {remedy}"
         )

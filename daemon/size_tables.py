@@ -26,7 +26,10 @@ _COLUMNS = IDENTITY_COLUMNS | {
     "area": _AREA,
     "unit": "(?:area)?units?",
 }
-_WANTED = "`img_id`, or `organoid`, `clone`, `day` and `lab`; and an area with its unit: `area_px`, `area_um2` or `area_mm2`"
+_WANTED = (
+    "`img_id`, or `organoid`, `clone`, `day` and `lab`;"
+    " and an area with its unit: `area_px`, `area_um2` or `area_mm2`"
+)
 _UNITS = {"area_px": "px2?|pixels?2?", "area_um2": "[u\u00b5\u03bc]m2", "area_mm2": "mm2"}
 _PLAUSIBLE = {"area_px": (1, 1e9), "area_um2": (100, 1e9), "area_mm2": (1e-4, 1e3)}
 

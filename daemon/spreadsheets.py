@@ -109,7 +109,8 @@ def _records(
                 raise UserError(f"The table has over {MOST_ROWS:,} rows. Split it.")
             if not sheet and any(str(cell).strip() for cell in row[len(header) :]):
                 raise UserError(
-                    f"{place} has more cells than the heading row. Is a decimal comma splitting a number?"
+                    f"{place} has more cells than the heading row."
+                    " Is a decimal comma splitting a number?"
                 )
             cells: dict[str, Cell] = {}
             for meaning, cell in zip(meanings, row, strict=False):
@@ -122,7 +123,8 @@ def _records(
                     and cells.setdefault(meaning, value) != value
                 ):
                     raise UserError(
-                        f"{place} has two different values for {meaning}. Delete or rename one of the columns."
+                        f"{place} has two different values for {meaning}."
+                        " Delete or rename one of the columns."
                     )
             if cells and list(row) != list(header):
                 yield Record(place, cells)
@@ -152,7 +154,8 @@ def to_number(cell: Cell, decimal: str | None) -> float:
     mark = decimal_mark([text]) or decimal
     if not mark and re.search(r"[.,]", text):
         raise ValueError(
-            "could have a decimal mark or a thousands separator; save it without separators, or as xlsx"
+            "could have a decimal mark or a thousands separator;"
+            " save it without separators, or as xlsx"
         )
     grouping = r"[\s'\u2019" + ("," if mark == "." else "." if mark else "") + "]"
     whole = rf"\d+|\d{{1,3}}(?:{grouping}\d{{2,3}})*{grouping}\d{{3}}"

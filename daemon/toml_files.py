@@ -42,7 +42,8 @@ def parse(text: str, model: type[Model], path: Path) -> Model:
             BACKSLASH_REMEDY
             if about_backslash
             else (
-                "Write each setting once, as key = value, with text in straight quotes and a decimal point in numbers."
+                "Write each setting once, as key = value, with text in straight quotes and a"
+                " decimal point in numbers."
             )
         )
         raise ConfigError(f"{path} is not valid TOML: {error}. {remedy}") from error

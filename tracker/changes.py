@@ -88,7 +88,8 @@ def _relabelled(tracker: Tracker, capture: Row, label: Label) -> list[Change]:
     """Its copies and exports go with it, or one of them would count under the old name."""
     twins = tracker.rows(
         "SELECT * FROM capture_details WHERE capture_id IN"
-        " (SELECT id FROM captures WHERE organoid_id = ? AND shot_id = (SELECT shot_id FROM captures WHERE id = ?2)"
+        " (SELECT id FROM captures WHERE organoid_id = ? AND shot_id = (SELECT shot_id"
+        " FROM captures WHERE id = ?2)"
         " AND id != ?2 AND NOT retired)",
         capture["organoid_id"],
         capture["capture_id"],
@@ -101,7 +102,10 @@ def correct(tracker: Tracker, capture_id: int, tracing: Tracing, signature: Sign
     capture = capture_row(tracker, capture_id)
     with tracker.transaction():
         outline_id = add_outline(tracker, capture["picture_id"], tracing)
-        summary = f"Corrected the outline of {name_of(capture)} from {capture['area_px'] or 0:.0f} to {tracing.area_px or 0:.0f} px"
+        summary = (
+            f"Corrected the outline of {name_of(capture)} from {capture['area_px'] or 0:.0f}"
+            f" to {tracing.area_px or 0:.0f} px"
+        )
         return make(tracker, [_to(capture, "correct", str(outline_id), summary)], signature)
 
 
@@ -172,7 +176,8 @@ def undo(tracker: Tracker, batch: int, author: str) -> str:
                 f"There is no change {batch} to undo, or it is undone already."
             )
         tracker.execute(
-            "UPDATE changes SET undone_at = ?, undone_by = ?, reported_on = NULL WHERE batch = ? AND undone_at IS NULL",
+            "UPDATE changes SET undone_at = ?, undone_by = ?, reported_on = NULL WHERE batch = ?"
+            " AND undone_at IS NULL",
             timestamp(),
             author,
             batch,

@@ -23,7 +23,8 @@ class CystMarks:
     def __init__(self, tracker: Tracker) -> None:
         self._marks: defaultdict[int, list[Mark]] = defaultdict(list)
         for organoid_id, value in tracker.execute(
-            "SELECT organoid_id, value FROM changes WHERE action = 'cystic' AND undone_at IS NULL ORDER BY id DESC"
+            "SELECT organoid_id, value FROM changes WHERE action = 'cystic' AND undone_at IS NULL"
+            " ORDER BY id DESC"
         ):
             self._marks[organoid_id].append(Mark(organoid_id, **json.loads(value)))
 
@@ -39,7 +40,8 @@ def mark_cysts(tracker: Tracker, marks: Sequence[Mark], signature: Signature) ->
     changes = []
     for mark in marks:
         [(name, clone, experiment_id)] = tracker.execute(
-            "SELECT g.name, k.name, experiment_id FROM organoids g JOIN clones k ON k.id = clone_id WHERE g.id = ?",
+            "SELECT g.name, k.name, experiment_id FROM organoids g"
+            " JOIN clones k ON k.id = clone_id WHERE g.id = ?",
             mark.organoid_id,
         )
         when = "" if mark.day is None else f" on day {mark.day:g}"

@@ -60,7 +60,8 @@ def active_experiments(tracker: Tracker, day: date) -> dict[int, str]:
     names = experiments_with_data(tracker)
     latest = tracker.execute(
         "SELECT experiment_id, max(CASE WHEN date(recorded_at) <= ?1 THEN recorded_at"
-        " WHEN date(captured_at) <= ?1 THEN captured_at END) AS news FROM captures WHERE NOT retired"
+        " WHEN date(captured_at) <= ?1 THEN captured_at END) AS news FROM captures"
+        " WHERE NOT retired"
         " GROUP BY 1 HAVING news IS NOT NULL ORDER BY news DESC, max(id) DESC",
         day.isoformat(),
     ).fetchall()
@@ -76,5 +77,6 @@ def experiment_named(tracker: Tracker, name: str) -> int:
         if known.casefold() == name.casefold():
             return int(experiment_id)
     raise TrackerError(
-        f"There is no experiment called {name}. The tracker has: {', '.join(names.values()) or 'none'}."
+        f"There is no experiment called {name}."
+        f" The tracker has: {', '.join(names.values()) or 'none'}."
     )

@@ -183,7 +183,10 @@ def _write_figures(results: Results, design: Design, folder: Path) -> None:
 
 def _write_masks(tracker: Tracker, experiment_id: int, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    pictures = "SELECT * FROM capture_details WHERE experiment_id = ? AND counts AND modality = 'photo' AND picture_id IS NOT NULL"
+    pictures = (
+        "SELECT * FROM capture_details WHERE experiment_id = ? AND counts"
+        " AND modality = 'photo' AND picture_id IS NOT NULL"
+    )
     for capture in tracker.rows(pictures, experiment_id):
         _, png = cv2.imencode(".png", mask_of(tracker, capture["capture_id"]))
         (folder / f"{file_safe(str(label_of(capture)))}.png").write_bytes(png.tobytes())

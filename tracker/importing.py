@@ -47,7 +47,8 @@ def import_rows(
         earlier = {
             _slot(decode_label(label)): (area_px, area_um2)
             for label, area_px, area_um2 in tracker.execute(
-                "SELECT file_label, area_px, stated_area_um2 FROM captures c JOIN outlines o ON o.id = model_outline_id"
+                "SELECT file_label, area_px, stated_area_um2 FROM captures c"
+                " JOIN outlines o ON o.id = model_outline_id"
                 " WHERE experiment_id = ? AND c.picture_id IS NULL ORDER BY c.id",
                 experiment_id,
             )
@@ -65,7 +66,8 @@ def import_rows(
                 continue
             if slot in earlier and not replace:
                 raise RefusedChangeError(
-                    f"{row.place}: another area for {row.label} was imported earlier. For another batch use"
+                    f"{row.place}: another area for {row.label} was imported earlier."
+                    " For another batch use"
                     " --experiment NAME; for corrected values use --replace. Nothing was imported."
                 )
             added.append(_add(tracker, experiment_id, source, row))

@@ -84,7 +84,10 @@ def known_by(day: date | None) -> str:
     """SQL for the captures that a report of `day` could know of."""
     if day is None:
         return "TRUE"
-    return f"coalesce(min(coalesce(date(captured_at), '9'), date(recorded_at), coalesce(reported_on, '9')) <= '{day}', 0)"
+    return (
+        "coalesce(min(coalesce(date(captured_at), '9'), date(recorded_at),"
+        f" coalesce(reported_on, '9')) <= '{day}', 0)"
+    )
 
 
 def load_experiment(tracker: Tracker, experiment_id: int, until: date | None = None) -> Experiment:

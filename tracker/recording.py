@@ -193,7 +193,8 @@ def _retire_overwritten(
     retired = []
     for old in tracker.rows(
         "SELECT id, modified, state FROM captures"
-        " WHERE path = ? AND id IS NOT ? AND picture_id IS NOT NULL AND NOT retired AND NOT confirmed",
+        " WHERE path = ? AND id IS NOT ? AND picture_id IS NOT NULL AND NOT retired"
+        " AND NOT confirmed",
         file.path,
         successor,
     ):
@@ -217,9 +218,11 @@ def _note_file(
 ) -> None:
     # A second process may have read the file while this one was still waiting for it.
     tracker.execute(
-        "INSERT INTO seen_files (path, experiment_id, signature, seen_at, state, reason, capture_id)"
+        "INSERT INTO seen_files (path, experiment_id, signature, seen_at, state,"
+        " reason, capture_id)"
         " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (path) DO UPDATE SET experiment_id = ?2,"
-        " signature = ?3, seen_at = ?4, state = ?5, reason = ?6, capture_id = ?7, reported_on = NULL"
+        " signature = ?3, seen_at = ?4, state = ?5, reason = ?6, capture_id = ?7,"
+        " reported_on = NULL"
         " WHERE ?5 IS NOT 'waiting' OR signature != ?3 OR state IS 'waiting'",
         file.path,
         file.experiment_id,

@@ -69,7 +69,8 @@ def mark_reported(tracker: Tracker, report: DueReport, path: Path, mail: bool) -
     with tracker.transaction():
         for table, newest in zip(_NEWS, report.newest_ids, strict=True):
             tracker.execute(
-                f"UPDATE {table} SET reported_on = ?1 WHERE {_unreported(table)} AND experiment_id = ?3 AND id <= ?4",
+                f"UPDATE {table} SET reported_on = ?1 WHERE {_unreported(table)}"
+                " AND experiment_id = ?3 AND id <= ?4",
                 day,
                 today,
                 report.experiment_id,
@@ -77,7 +78,8 @@ def mark_reported(tracker: Tracker, report: DueReport, path: Path, mail: bool) -
             )
         tracker.execute(
             "UPDATE findings SET reported_on = ?1 WHERE experiment_id = ?2 AND reported_on IS NULL"
-            " AND NOT EXISTS (SELECT 1 FROM captures WHERE id = capture_id AND reported_on IS NULL)",
+            " AND NOT EXISTS (SELECT 1 FROM captures WHERE id = capture_id"
+            " AND reported_on IS NULL)",
             day,
             report.experiment_id,
         )

@@ -106,8 +106,10 @@ def _standing(file: Candidate, shot: Shot, newest: Shot | None, rival: Shot | No
     if rival:
         return Standing(
             "held",
-            f"This organoid was at day {rival.best.day:g} on {timestamp(rival.captured)[:10]}, so day"
-            f" {file.day:g} on {timestamp(shot.captured)[:10]} looks like another batch with the same"
+            f"This organoid was at day {rival.best.day:g} on"
+            f" {timestamp(rival.captured)[:10]}, so day"
+            f" {file.day:g} on {timestamp(shot.captured)[:10]} looks like another"
+            " batch with the same"
             " names. Run `organoid-watch experiment new NAME` and move the file into that folder."
             " If it is the same organoid, run `organoid-watch relabel FILE` to confirm its name.",
         )

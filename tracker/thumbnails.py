@@ -30,7 +30,8 @@ def _decoded(content: bytes, flags: int) -> NDArray[Any]:
 def mask_of(tracker: Tracker, capture_id: int) -> NDArray[np.uint8]:
     """0 and 255, at the size of the original."""
     [(width, height, x, y, png)] = tracker.execute(
-        "SELECT width, height, x, y, png FROM capture_details LEFT JOIN patches USING (outline_id) WHERE capture_id = ?",
+        "SELECT width, height, x, y, png FROM capture_details LEFT JOIN patches USING (outline_id)"
+        " WHERE capture_id = ?",
         capture_id,
     )
     mask = np.zeros((height, width), np.uint8)
@@ -44,7 +45,8 @@ def thumbnail_of(tracker: Tracker, capture_id: int) -> Thumbnail | None:
     """None for a row from a table."""
     row = tracker.row(
         "SELECT jpeg, width, height, um_per_px, x, y, png FROM capture_details"
-        " JOIN previews USING (picture_id) LEFT JOIN patches USING (outline_id) WHERE capture_id = ?",
+        " JOIN previews USING (picture_id) LEFT JOIN patches USING (outline_id)"
+        " WHERE capture_id = ?",
         capture_id,
     )
     if not row:

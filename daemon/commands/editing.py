@@ -62,7 +62,7 @@ def relabel(
     by: str | None,
     experiment: str | None,
 ) -> None:
-    """Give a picture its right NAME, or without one confirm the name it has. The file stays as it is."""
+    """Give a picture its right NAME, or confirm the one it has. The file stays as it is."""
     from daemon.editing import find_captures, relabel_as, signature
     from tracker import changes
 
@@ -127,7 +127,8 @@ def history(experiment: str | None) -> None:
                     row["undone_by"] and f"undone by {row['undone_by']}",
                 ]
                 say(
-                    f"{row['batch'] or '':>5}  {row['made_at']}  {name}: {'; '.join(filter(None, [row['summary'], *remarks]))}"
+                    f"{row['batch'] or '':>5}  {row['made_at']}  {name}:"
+                    f" {'; '.join(filter(None, [row['summary'], *remarks]))}"
                 )
 
 

@@ -40,7 +40,8 @@ def segment(images: tuple[Path, ...], out: Path, model: Path | None) -> None:
     [(stem, times)] = Counter(file.stem.casefold() for file in files).most_common(1)
     if times > 1:
         raise UserError(
-            f"{times} images are called {stem} and would share one mask. Segment them into different folders."
+            f"{times} images are called {stem} and would share one mask."
+            " Segment them into different folders."
         )
     failures = 0
     for file, result in write_masks(files, out, model):

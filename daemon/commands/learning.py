@@ -130,7 +130,8 @@ def _score_outlines(
     say(f"The worst outlines are in {out / 'worst.png'}.")
     if recipes:
         say(
-            "The baselines are our versions of those programs' recipes. The MOrgAna style is scored out of fold."
+            "The baselines are our versions of those programs' recipes."
+            " The MOrgAna style is scored out of fold."
         )
     return scores
 
@@ -220,7 +221,8 @@ def train(
             examples += labelled_sets.reviewed_examples(tracker, lab) if tracker else []
             if unnamed := sum(example.label is None for example in examples):
                 say(
-                    f"{unnamed} names do not say which organoid they show. Each is taken for another; if not, the scores are too good."
+                    f"{unnamed} names do not say which organoid they show."
+                    " Each is taken for another; if not, the scores are too good."
                 )
             job = training.outline_task(
                 examples, architecture == "segformer-b0", start, steps, from_scratch

@@ -21,7 +21,8 @@ def init(folder: Path | None) -> None:
     path = folder / "config.toml" if folder else config_path()
     if set_up_folder(path):
         say(
-            f"Wrote {path}. Add your lab's calibration there, then start `organoid-watch run` in its folder."
+            f"Wrote {path}. Add your lab's calibration there, then start `organoid-watch run`"
+            " in its folder."
         )
     else:
         say(f"{path} exists already and was left as it is.")
@@ -40,7 +41,8 @@ def new(name: str) -> None:
 
     folder = make_experiment(the_config(), name)
     say(
-        f"Save this batch's pictures in {folder}. Its control clone and protocol go in {FILE_NAME} there."
+        f"Save this batch's pictures in {folder}."
+        f" Its control clone and protocol go in {FILE_NAME} there."
     )
 
 

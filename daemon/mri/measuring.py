@@ -52,7 +52,8 @@ def read_scan(path: Path) -> Scan:
             flags.add("mask_geometry")
         else:
             raise UnsupportedError(
-                f"{Path(place).name} has the shape {other.stored.shape}, but the scan has {volume.stored.shape}."
+                f"{Path(place).name} has the shape {other.stored.shape}, but the scan has"
+                f" {volume.stored.shape}."
                 " Save it on the scan's grid, or copy the rest of the scan."
             )
     return Scan(
@@ -69,7 +70,8 @@ def measure_scan_file(path: Path, networks: Networks) -> Reading:
     voxel_mm = scan.volume.voxel_mm
     if np.allclose(voxel_mm, 1) or not FINEST_VOXEL_MM < voxel_mm.min() < COARSEST_VOXEL_MM:
         raise UnsupportedError(
-            f"The header gives voxels of {voxel_mm.min():g} mm, which is a placeholder or another unit. Correct it."
+            f"The header gives voxels of {voxel_mm.min():g} mm, which is a placeholder or another"
+            " unit. Correct it."
         )
     masks, sources = {}, []
     for kind, task, model in (
@@ -84,7 +86,8 @@ def measure_scan_file(path: Path, networks: Networks) -> Reading:
             sources.append(segmenter.network.name)
     if "mask" not in masks:
         raise UnsupportedError(
-            f"The scan has no mask. Put {scan_stem(path.name)}_mask.nii.gz beside it, or set `mri_organoid` under [model] in the config."
+            f"The scan has no mask. Put {scan_stem(path.name)}_mask.nii.gz beside it, or set"
+            " `mri_organoid` under [model] in the config."
         )
     if scan.hashes:
         sources.append(f"files@{hashlib.sha256(repr(scan.hashes).encode()).hexdigest()[:16]}")

@@ -28,7 +28,8 @@ def split_scan(path: Path, names: Sequence[str], out: Path) -> Iterator[str]:
     scan = read_scan(path)
     if scan.flags:
         raise UserError(
-            "A mask or map does not have the scan's position in its header. Save it with the scan's header."
+            "A mask or map does not have the scan's position in its header."
+            " Save it with the scan's header."
         )
     axis, ranges = tube_ranges(scan.values, len(stems))
     for place, (stem, part) in enumerate(zip(stems, ranges, strict=True), start=1):

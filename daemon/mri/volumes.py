@@ -108,7 +108,8 @@ def _read_series(folder: Path) -> Volume:
         or int(files[0].get("NumberOfFrames") or 1) > 1
     ):
         raise UnsupportedError(
-            "The folder holds several series, or a multi-frame file. Export one series as single slices, or as NIfTI."
+            "The folder holds several series, or a multi-frame file."
+            " Export one series as single slices, or as NIfTI."
         )
     _check_size((len(files), files[0].Rows, files[0].Columns))
     along_row, along_column = np.array(files[0].ImageOrientationPatient, float).reshape(2, 3)
@@ -148,5 +149,6 @@ def _check_complete(files: list[Any], gaps: Array) -> None:
     expected = max(int(files[0].get("ImagesInAcquisition") or 0), *numbers)
     if len(files) < max(2, expected) or gaps.max() > 1.3 * gaps.min():
         raise UnsupportedError(
-            f"The DICOM series is incomplete: some slices are missing beside these {len(files)}. Copy the whole series."
+            f"The DICOM series is incomplete: some slices are missing beside these {len(files)}."
+            " Copy the whole series."
         )

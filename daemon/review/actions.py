@@ -1,4 +1,4 @@
-"""The forms. Each calls the same code as its shell command, and returns to where it was sent from."""
+"""The forms. Each calls the same code as its shell command."""
 
 import re
 from datetime import date

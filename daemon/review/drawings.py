@@ -30,8 +30,10 @@ def outline_path(tracker: Tracker, capture_id: int) -> str:
 
 def curve_among_siblings(tracker: Tracker, organoid_id: int, lab: str) -> Curve | None:
     rows = tracker.rows(
-        "SELECT organoid_id, capture_id, day, stage, area_mm2 FROM capture_details WHERE organoid_id IN"
-        " (SELECT id FROM organoids WHERE clone_id = (SELECT clone_id FROM organoids WHERE id = ?1) ORDER BY id != ?1 LIMIT ?3)"
+        "SELECT organoid_id, capture_id, day, stage, area_mm2 FROM capture_details"
+        " WHERE organoid_id IN"
+        " (SELECT id FROM organoids WHERE clone_id = (SELECT clone_id FROM organoids"
+        " WHERE id = ?1) ORDER BY id != ?1 LIMIT ?3)"
         " AND +counts AND +lab = ?2 AND modality = 'photo' AND area_mm2 > 0",
         organoid_id,
         lab,

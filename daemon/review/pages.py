@@ -135,8 +135,10 @@ def organoids() -> str:
         "experiment", latest["experiment_id"] if latest else max(experiments, default=0), int
     )
     rows = tracker().rows(
-        "SELECT organoid_id, org_id, clone, max(day) AS day, EXISTS (SELECT 1 FROM findings f WHERE f.organoid_id = d.organoid_id"
-        " AND +severity = 'warning') AS warned FROM capture_details d WHERE experiment_id = ? AND state = 'measured'"
+        "SELECT organoid_id, org_id, clone, max(day) AS day, EXISTS (SELECT 1 FROM findings f"
+        " WHERE f.organoid_id = d.organoid_id"
+        " AND +severity = 'warning') AS warned FROM capture_details d WHERE experiment_id = ?"
+        " AND state = 'measured'"
         " AND organoid_id IS NOT NULL GROUP BY organoid_id",
         chosen,
     )
@@ -153,8 +155,10 @@ def organoids() -> str:
 @blueprint.get("/organoid/<int:organoid_id>")
 def organoid(organoid_id: int) -> str:
     about = row_or_404(
-        "SELECT g.id, g.name AS org_id, k.name AS clone, e.name AS experiment, experiment_id FROM organoids g"
-        " JOIN clones k ON k.id = clone_id JOIN experiments e ON e.id = experiment_id WHERE g.id = ?",
+        "SELECT g.id, g.name AS org_id, k.name AS clone, e.name AS experiment, experiment_id"
+        " FROM organoids g"
+        " JOIN clones k ON k.id = clone_id JOIN experiments e ON e.id = experiment_id"
+        " WHERE g.id = ?",
         organoid_id,
     )
     captures = queries.film_strip(tracker(), organoid_id)

@@ -1,4 +1,4 @@
-"""What the pages show. Each query reads one organoid, clone or experiment, never the whole tracker."""
+"""What the pages show. No query reads every capture of the tracker."""
 
 import json
 from dataclasses import dataclass
@@ -40,13 +40,15 @@ def version(tracker: Tracker) -> str:
 def latest_capture(tracker: Tracker) -> Row | None:
     return tracker.row(
         "SELECT * FROM capture_details WHERE capture_id = (SELECT id FROM captures"
-        " WHERE +picture_id IS NOT NULL AND modality = 'photo' AND NOT retired AND +state != 'duplicate' ORDER BY id DESC LIMIT 1)"
+        " WHERE +picture_id IS NOT NULL AND modality = 'photo' AND NOT retired"
+        " AND +state != 'duplicate' ORDER BY id DESC LIMIT 1)"
     )
 
 
 def failed_since(tracker: Tracker, capture: Row | None) -> Row | None:
     return tracker.row(
-        "SELECT path, reason FROM seen_files WHERE state IN ('held', 'failed') AND seen_at >= ? ORDER BY seen_at DESC LIMIT 1",
+        "SELECT path, reason FROM seen_files WHERE state IN ('held', 'failed') AND seen_at >= ?"
+        " ORDER BY seen_at DESC LIMIT 1",
         capture["recorded_at"] if capture else "",
     )
 
@@ -63,7 +65,8 @@ def flag_messages(capture: Row) -> dict[str, str]:
 
 def fates(tracker: Tracker, experiment_id: int) -> dict[int, str]:
     ended = tracker.execute(
-        "SELECT organoid_id, value FROM changes WHERE experiment_id = ? AND action = 'end' AND undone_at IS NULL ORDER BY id",
+        "SELECT organoid_id, value FROM changes WHERE experiment_id = ? AND action = 'end'"
+        " AND undone_at IS NULL ORDER BY id",
         experiment_id,
     )
     return {organoid_id: json.loads(value)["fate"] for organoid_id, value in ended}
@@ -82,7 +85,8 @@ def roll_call(tracker: Tracker, capture: Row) -> list[Row]:
     organoids = tracker.rows(
         f"SELECT organoid_id, org_id, clone, max(day = ?3 AND stage = ?4) AS taken,"
         f" max(day = ?3 AND stage = ?4 AND ({unusable})) AS retake FROM capture_details"
-        " WHERE experiment_id = ?1 AND counts = 1 AND modality = 'photo' AND lab = ?2 GROUP BY organoid_id",
+        " WHERE experiment_id = ?1 AND counts = 1 AND modality = 'photo' AND lab = ?2"
+        " GROUP BY organoid_id",
         *(capture[key] for key in ("experiment_id", "lab", "day", "stage")),
     )
     return by_name([row for row in organoids if row["taken"] or row["organoid_id"] not in ended])
@@ -90,8 +94,10 @@ def roll_call(tracker: Tracker, capture: Row) -> list[Row]:
 
 def count_to_check(tracker: Tracker) -> int:
     count: int = tracker.value(
-        "SELECT (SELECT count(*) FROM unsettled_files WHERE state != 'waiting') + (SELECT count(*) FROM"
-        f" (SELECT 1 FROM findings WHERE severity = 'warning' GROUP BY CASE WHEN kind IN ({_SET_UP_KINDS}) THEN message ELSE id END))"
+        "SELECT (SELECT count(*) FROM unsettled_files"
+        " WHERE state != 'waiting') + (SELECT count(*) FROM"
+        " (SELECT 1 FROM findings WHERE severity = 'warning'"
+        f" GROUP BY CASE WHEN kind IN ({_SET_UP_KINDS}) THEN message ELSE id END))"
     )
     return count
 
@@ -105,8 +111,10 @@ def to_check(tracker: Tracker) -> list[Item]:
         Item(PurePath(f["path"]).name, f["state"], f["reason"], f["capture_id"]) for f in files
     ]
     for found in tracker.rows(
-        "SELECT max(f.id), f.*, g.name AS org_id, count(*) AS alike FROM findings f LEFT JOIN organoids g ON g.id = organoid_id"
-        f" WHERE severity = 'warning' GROUP BY CASE WHEN kind IN ({_SET_UP_KINDS}) THEN message ELSE f.id END"
+        "SELECT max(f.id), f.*, g.name AS org_id, count(*) AS alike FROM findings f LEFT"
+        " JOIN organoids g ON g.id = organoid_id"
+        " WHERE severity = 'warning'"
+        f" GROUP BY CASE WHEN kind IN ({_SET_UP_KINDS}) THEN message ELSE f.id END"
         " ORDER BY experiment_id DESC, day DESC, f.id"
     ):
         parts = [
@@ -135,7 +143,8 @@ def findings_alike(tracker: Tracker, finding_id: int) -> list[int]:
 def swap_candidates(tracker: Tracker, capture: Row) -> list[Row]:
     return by_name(
         tracker.rows(
-            "SELECT capture_id, org_id, clone FROM capture_details WHERE experiment_id = ? AND counts = 1"
+            "SELECT capture_id, org_id, clone FROM capture_details WHERE experiment_id = ?"
+            " AND counts = 1"
             " AND lab = ? AND day = ? AND stage = ? AND modality = ? AND organoid_id != ?",
             *(
                 capture[key]
@@ -147,8 +156,10 @@ def swap_candidates(tracker: Tracker, capture: Row) -> list[Row]:
 
 def film_strip(tracker: Tracker, organoid_id: int) -> list[Row]:
     captures = tracker.rows(
-        "SELECT *, EXISTS (SELECT 1 FROM findings f WHERE f.capture_id = d.capture_id AND severity = 'warning') AS warned"
-        " FROM capture_details d WHERE organoid_id = ? AND state IN ('measured', 'superseded') AND NOT retired",
+        "SELECT *, EXISTS (SELECT 1 FROM findings f WHERE f.capture_id = d.capture_id"
+        " AND severity = 'warning') AS warned"
+        " FROM capture_details d WHERE organoid_id = ? AND state IN ('measured', 'superseded')"
+        " AND NOT retired",
         organoid_id,
     )
     return sorted(
@@ -161,7 +172,8 @@ def changes_to(
     tracker: Tracker, experiment_id: int, captures: list[int], organoid_id: int | None = None
 ) -> list[Row]:
     return tracker.rows(
-        "SELECT batch, min(summary) AS summary, author, reason, made_at, undone_by FROM changes WHERE experiment_id = ?"
+        "SELECT batch, min(summary) AS summary, author, reason, made_at, undone_by FROM changes"
+        " WHERE experiment_id = ?"
         " AND (organoid_id = ? OR capture_id IN (SELECT value FROM json_each(?)))"
         " GROUP BY CASE batch WHEN 0 THEN -id ELSE batch END ORDER BY max(id) DESC",
         experiment_id,

@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 LARGEST_UPLOAD_BYTES = 200_000_000
 RETRY_SECONDS = 10
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; form-action 'self'; base-uri 'none'",
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; form-action 'self';"
+    " base-uri 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -37,7 +38,8 @@ def serve(site: Site) -> None:
         except OSError as error:
             if not told:
                 log.warning(
-                    "The review page cannot use port %d (%s). Measuring goes on. Close the program that has it, or set another `port`.",
+                    "The review page cannot use port %d (%s). Measuring goes on."
+                    " Close the program that has it, or set another `port`.",
                     port,
                     error.strerror,
                 )
@@ -91,7 +93,8 @@ def make_app(site: Site, port: int) -> Flask:
         ):
             abort(
                 403,
-                "This page is from before a restart, so nothing was changed. Go back, reload it and try again.",
+                "This page is from before a restart, so nothing was changed."
+                " Go back, reload it and try again.",
             )
         return None
 

@@ -1,1 +1,1 @@
-"""MRI volumes. Their axes run to the right, to the front and up, so axis 1 counts coronal planes."""
+"""MRI volumes. Their axes run right, forward and up, so axis 1 counts coronal planes."""

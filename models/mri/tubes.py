@@ -28,6 +28,7 @@ def tube_ranges(volume: Array, count: int) -> tuple[int, list[slice]]:
             layouts.append((axis, [slice(*ends) for ends in pairwise(cuts)]))
     if len(layouts) != 1:
         raise ModelError(
-            f"The scan does not show {count} separate tubes in a row along one axis. Give one name for each tube."
+            f"The scan does not show {count} separate tubes in a row along one axis."
+            " Give one name for each tube."
         )
     return layouts[0]

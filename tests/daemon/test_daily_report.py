@@ -78,7 +78,8 @@ def test_the_daemon_writes_it_once_and_mails_it_when_the_server_is_back(lab):
     inbox, port = Inbox(), free_port()
     lab.edit("23:59:59", "00:00")
     lab.configure(
-        f'[mail]\nhost = "127.0.0.1"\nport = {port}\nsecurity = "none"\nsender = "a@example.org"\nto = "b@example.org"'
+        f'[mail]\nhost = "127.0.0.1"\nport = {port}\nsecurity = "none"\nsender ='
+        ' "a@example.org"\nto = "b@example.org"'
     )
     lab.photograph("org01_wt_d02_LabA.jpg")
     daemon = lab.start()

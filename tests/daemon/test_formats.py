@@ -51,19 +51,26 @@ def lif(*pictures):
             )
         )
         channels = "".join(
-            f'<ChannelDescription DataType="0" ChannelTag="{3 - place}" Resolution="8" NameOfMeasuredQuantity=""'
-            f' Min="0" Max="255" Unit="" LUTName="" IsLUTInverted="0" BytesInc="{place}" BitInc="0"/>'
+            f'<ChannelDescription DataType="0" ChannelTag="{3 - place}" Resolution="8"'
+            ' NameOfMeasuredQuantity=""'
+            ' Min="0" Max="255" Unit="" LUTName="" IsLUTInverted="0"'
+            f' BytesInc="{place}" BitInc="0"/>'
             for place in range(3)
         )
         elements += (
-            f'<Element Name="i{number}"><Data><Image><ImageDescription><Channels>{channels}</Channels><Dimensions>{dimensions}'
-            f'</Dimensions></ImageDescription></Image></Data><Memory Size="{pixels.size}" MemoryBlockID="M{number}"/></Element>'
+            f'<Element Name="i{number}"><Data><Image><ImageDescription>'
+            f"<Channels>{channels}</Channels><Dimensions>{dimensions}"
+            f'</Dimensions></ImageDescription></Image></Data><Memory Size="{pixels.size}"'
+            f' MemoryBlockID="M{number}"/></Element>'
         )
         blocks += struct.pack(
             "<IIBQBI", 0x70, 18, 0x2A, pixels.size, 0x2A, 2
         ) + f"M{number}".encode("utf-16-le")
         blocks += pixels[..., ::-1].tobytes()
-    xml = f'<LMSDataContainerHeader Version="2"><Element Name="x"><Children>{elements}</Children></Element></LMSDataContainerHeader>'
+    xml = (
+        f'<LMSDataContainerHeader Version="2"><Element Name="x"><Children>{elements}</Children>'
+        "</Element></LMSDataContainerHeader>"
+    )
     return (
         struct.pack("<IIBI", 0x70, 2 * len(xml) + 5, 0x2A, len(xml))
         + xml.encode("utf-16-le")
@@ -216,10 +223,13 @@ def test_a_print_resolution_is_never_a_scale(options, scale):
 
 
 SIDECARS = {
-    ".Metadata/{}.tif.cal.xml": '<LasImage xmlns="urn:a"><XMetresPerPixel>2.5E-06</XMetresPerPixel></LasImage>',
-    "{}.tif.eax": '<E xmlns="urn:b"><Calibration><MetresPerPixel>1,25E-06</MetresPerPixel></Calibration>'
+    ".Metadata/{}.tif.cal.xml": '<LasImage xmlns="urn:a">'
+    "<XMetresPerPixel>2.5E-06</XMetresPerPixel></LasImage>",
+    "{}.tif.eax": '<E xmlns="urn:b"><Calibration>'
+    "<MetresPerPixel>1,25E-06</MetresPerPixel></Calibration>"
     "<ImageSize><Width>1024</Width></ImageSize></E>",
-    "MetaData/{}_Properties.xml": '<D><DimensionDescription DimID="X" NumberOfElements="512" Length="1,277.50" Unit="µm"/></D>',
+    "MetaData/{}_Properties.xml": '<D><DimensionDescription DimID="X" NumberOfElements="512"'
+    ' Length="1,277.50" Unit="µm"/></D>',
     "{}.tif_metadata.xml": '<M><Other><Distance Id="X"><Value>9e-6</Value></Distance></Other>'
     '<Scaling><Items><Distance Id="X"><Value>2.5e-6</Value></Distance></Items></Scaling></M>',
 }

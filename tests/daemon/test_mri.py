@@ -55,7 +55,8 @@ def test_compactness_cysts_and_diffusion_in_a_case_to_work_out_by_hand(lab):
         write_nifti(lab.inbox / f"{NAME}{suffix}.nii.gz", array)
     lab.ingest()
     assert lab.rows(
-        "SELECT compactness, volume_mm3, cyst_volume_mm3, cyst_fraction, mean_fa, mean_trace FROM mri_measurements"
+        "SELECT compactness, volume_mm3, cyst_volume_mm3, cyst_fraction, mean_fa, mean_trace"
+        " FROM mri_measurements"
     ) == [pytest.approx((0.3, 20 * VOXEL_MM**3, 5 * VOXEL_MM**3, 0.25, 0.25, None))]
 
 

@@ -10,16 +10,16 @@ from tests.support import DATA, needs_data
 
 EXPECTED = [("org01", "Müller", 2, "LabA", 342953.5), ("org02", "Müller", 4.5, "LabA", 1218094)]
 TABLES = {
-    "plain": "organoid,clone,day,lab,area_um2\norg01,Müller,2,LabA,342953.5\norg02,Müller,4.5,LabA,1218094".encode(),
-    "German Excel": "Größen;;;;\r\n\r\nOrganoid;Clone;Day;Lab;Area (µm²)\r\n1;Müller;2;LabA;342.953,5\r\n;;;;\r\n2;Müller;4,5;laba;1.218.094\r\n".encode(
+    "plain": "organoid,clone,day,lab,area_um2\n"
+    "org01,Müller,2,LabA,342953.5\norg02,Müller,4.5,LabA,1218094".encode(),
+    "German Excel": "Größen;;;;\r\n\r\nOrganoid;Clone;Day;Lab;Area"
+    " (µm²)\r\n1;Müller;2;LabA;342.953,5\r\n;;;;\r\n2;Müller;4,5;laba;1.218.094\r\n".encode(
         "cp1252"
     ),
-    "Unicode text": "ORG ID\tCLONE\tDAY\tLAB\tAREA MM2\n1\tMüller\td02\tLabA\t0,3429535\n2\tMüller\tDay 4.5\tLabA\t1,218094\n".encode(
-        "utf-16"
-    ),
-    "unit column": 'sep=,\nimage,area,unit\nD:\\x\\org1_Müller_d2_LabA.jpg,"342,953.5",µm^2\norg2_Müller_d4.5_LabA,1.218094,mm²\n'.encode(
-        "utf-8-sig"
-    ),
+    "Unicode text": "ORG ID\tCLONE\tDAY\tLAB\tAREA"
+    " MM2\n1\tMüller\td02\tLabA\t0,3429535\n2\tMüller\tDay 4.5\tLabA\t1,218094\n".encode("utf-16"),
+    "unit column": 'sep=,\nimage,area,unit\nD:\\x\\org1_Müller_d2_LabA.jpg,"342,953.5",µm^2\n'
+    "org2_Müller_d4.5_LabA,1.218094,mm²\n".encode("utf-8-sig"),
 }
 
 

@@ -72,6 +72,7 @@ def test_growth_steps_follow_stages_and_keep_labs_apart(lab):
     )
     lab("import-table", lab.folder / "t.csv")
     steps = lab.rows(
-        "SELECT day_from, day_to, round(fold_change, 9), round(rate_per_day, 4) FROM growth ORDER BY 1"
+        "SELECT day_from, day_to, round(fold_change, 9), round(rate_per_day, 4) FROM growth"
+        " ORDER BY 1"
     )
     assert steps == [(10, 12, 2, 0.3466), (12, 12, 0.5, None)]

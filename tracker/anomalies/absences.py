@@ -24,8 +24,10 @@ def absences(experiment: Experiment) -> Iterator[Finding]:
             if len(seen) >= 2 and len(seen) >= LEAST_ATTENDANCE * (len(seen) + len(absent)):
                 for last in absent:
                     message = (
-                        f"It has no picture on {moment_name(moment)}, when {len(seen)} of its siblings do; the last is"
-                        f" from {moment_name(last.moment)}. Photograph it, or mark it lost, fused or harvested."
+                        f"It has no picture on {moment_name(moment)}, when {len(seen)} of its"
+                        " siblings do; the last is"
+                        f" from {moment_name(last.moment)}."
+                        " Photograph it, or mark it lost, fused or harvested."
                     )
                     yield Finding(Kind.missing, message, moment, lab, clone, last.organoid_id)
                     del expected[last.organoid_id]

@@ -102,7 +102,8 @@ def _told_once(
     for clone, steps in [(None, shifted)] if every_clone else by_clone.items():
         labs = sorted({step.lab for step in steps})
         fact = (
-            f"{clone or 'Every clone'} is {difference(mean(step.change for step in steps))} on {moment_name(moment)}"
+            f"{clone or 'Every clone'} is {difference(mean(step.change for step in steps))} on"
+            f" {moment_name(moment)}"
             f" than on {moment_name(steps[0].earlier)} in {' and '.join(labs)}"
         )
         if steps[0].event and severity == "note":

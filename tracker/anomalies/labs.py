@@ -47,7 +47,8 @@ def compare_labs(points: list[Point]) -> tuple[list[Pair], list[Finding]]:
                 1, (8 / len(group)) ** 0.5
             ):
                 message = (
-                    f"On {moment_name(moment)}, {lab} measures {clone} {difference(shift)} than {other_lab}"
+                    f"On {moment_name(moment)}, {lab} measures {clone} {difference(shift)}"
+                    f" than {other_lab}"
                     f" does, beyond their usual difference (n = {len(group)}). Look at that day's"
                     " outlines in both labs, and at the objective."
                 )

@@ -15,16 +15,24 @@ LARGEST_SCALE_MISMATCH = 0.03
 FEWEST_ESTABLISHED = 3
 
 FLAG_MESSAGES = {
-    "cystic": "The classifier takes it for cystic, which would inflate its size. Look at it, and mark it cystic or not.",
-    "empty_mask": "The MRI scan's organoid mask is empty, so there is no volume. Supply another mask.",
-    "mask_geometry": "A mask or map does not have the MRI scan's position in its header, and was matched voxel by voxel. Check the outlines on the slices.",
-    "no_organoid": "No organoid was found, so there is no size. Retake the picture, or draw the outline.",
-    "several_organoids": "There are {count} organoids in the picture; the outline is the largest, with any that touch it."
+    "cystic": "The classifier takes it for cystic, which would inflate its size."
+    " Look at it, and mark it cystic or not.",
+    "empty_mask": "The MRI scan's organoid mask is empty, so there is no volume."
+    " Supply another mask.",
+    "mask_geometry": "A mask or map does not have the MRI scan's position in its header, and was"
+    " matched voxel by voxel. Check the outlines on the slices.",
+    "no_organoid": "No organoid was found, so there is no size."
+    " Retake the picture, or draw the outline.",
+    "several_organoids": "There are {count} organoids in the picture;"
+    " the outline is the largest, with any that touch it."
     " Retake it with one, or correct the outline.",
-    "cut_by_frame": "The frame cuts the organoid, so its area is a lower bound. Retake it centred or at a lower magnification.",
+    "cut_by_frame": "The frame cuts the organoid, so its area is a lower bound."
+    " Retake it centred or at a lower magnification.",
     "out_of_focus": "The picture is out of focus, so the edge is uncertain. Retake it.",
-    "bad_exposure": "The picture is too dark, or the organoid is burnt out. Retake it with another exposure.",
-    "doubtful_outline": "The outline is doubtful (confidence {confidence:.2f}, solidity {solidity:.2f}). Look at it, and accept or correct it.",
+    "bad_exposure": "The picture is too dark, or the organoid is burnt out."
+    " Retake it with another exposure.",
+    "doubtful_outline": "The outline is doubtful (confidence {confidence:.2f}, solidity"
+    " {solidity:.2f}). Look at it, and accept or correct it.",
 }
 
 
@@ -47,7 +55,10 @@ def picture_findings(experiment: Experiment) -> Iterator[Finding]:
                 )
         if other := experiment.namesakes.get(point.capture_id):
             folder, name = PurePath(other).parent.name, PurePath(other).name
-            message = f"The very same picture also counts as {folder}/{name}. Exclude the one that is wrong."
+            message = (
+                f"The very same picture also counts as {folder}/{name}."
+                " Exclude the one that is wrong."
+            )
             yield about(point, Kind.same_picture, message)
         yield from _scale_findings(point)
         yield from _gate_findings(point, experiment.design.size_gates)
@@ -62,8 +73,10 @@ def _scale_findings(point: Point) -> Iterator[Finding]:
             objective = f" --objective {point.objective}" if point.objective else ""
             message = (
                 f"No calibration fits {point.lab} at {point.width} x {point.height} pixels"
-                f"{' and ' + point.objective if point.objective else ''}, so there are no sizes in µm. Add a"
-                f" [[calibration]] to the config, or run: organoid-watch calibrate --lab {point.lab}"
+                f"{' and ' + point.objective if point.objective else ''}, so there are no"
+                " sizes in µm. Add a"
+                " [[calibration]] to the config, or run: organoid-watch calibrate"
+                f" --lab {point.lab}"
                 f" --image-size {point.width}x{point.height}{objective} --um LENGTH --px LENGTH"
             )
         else:
@@ -78,8 +91,10 @@ def _scale_findings(point: Point) -> Iterator[Finding]:
         and abs(point.stated_um_per_px / point.um_per_px - 1) > LARGEST_SCALE_MISMATCH
     ):
         message = (
-            f"The file says {point.stated_um_per_px:.4g} µm per pixel; the config's {point.um_per_px:.4g} was used."
-            " Check which objective was in place, and which one the microscope's software was set to."
+            f"The file says {point.stated_um_per_px:.4g} µm per pixel;"
+            f" the config's {point.um_per_px:.4g} was used."
+            " Check which objective was in place, and which one the microscope's"
+            " software was set to."
         )
         yield about(point, Kind.scale_mismatch, message)
 
@@ -93,7 +108,10 @@ def _gate_findings(point: Point, gates: tuple[SizeGate, ...]) -> Iterator[Findin
                 (gate.max_diameter_um, "over", 1),
             ):
                 if limit and (diameter - limit) * sign > 0:
-                    message = f"At {diameter:.0f} µm across it is {side} the gate of {limit:g} µm for this day. Decide whether to keep it."
+                    message = (
+                        f"At {diameter:.0f} µm across it is {side} the gate of {limit:g} µm"
+                        " for this day. Decide whether to keep it."
+                    )
                     yield about(point, Kind.outside_size_gate, message)
 
 
@@ -112,7 +130,8 @@ def _clone_typos(points: list[Point]) -> Iterator[Finding]:
             if len({p.moment for p in members}) > 1 and len(members) >= FEWEST_ESTABLISHED:
                 continue
             message = (
-                f"The clone {clone} is one character away from {other}, which has {size} measurements."
+                f"The clone {clone} is one character away from {other}, which has"
+                f" {size} measurements."
                 " If it is a typo, rename the file; if not, accept this warning."
             )
             yield from (about(point, Kind.clone_typo, message) for point in members)

@@ -91,8 +91,10 @@ def _swaps(expected: dict[Point, Expectation], confirmed: set[Point]) -> Iterato
             taken |= {large.point, small.point}
             for own, other in ((large, small), (small, large)):
                 message = (
-                    f"It measures {mm2(own.point.log_area)} where {mm2(own.expected)} was expected, and"
-                    f" {other.point.name} measures {mm2(other.point.log_area)} where {mm2(other.expected)}"
+                    f"It measures {mm2(own.point.log_area)} where {mm2(own.expected)}"
+                    " was expected, and"
+                    f" {other.point.name} measures {mm2(other.point.log_area)} where"
+                    f" {mm2(other.expected)}"
                     " was. Compare the two pictures, and swap their labels if they were mixed up."
                 )
                 yield about(own.point, Kind.swapped_labels, message, other.point)
@@ -110,11 +112,17 @@ def _explained(expectation: Expectation, witness: Point | None, forecaster: Fore
         )
     else:
         basis = f"on {moment_name(reference.moment)}"
-    fact = f"At {mm2(point.log_area)} it is {difference(excess)} than {basis} ({mm2(expectation.expected)})."
+    fact = (
+        f"At {mm2(point.log_area)} it is {difference(excess)} than {basis}"
+        f" ({mm2(expectation.expected)})."
+    )
     if abs(excess) > SMALLEST_OBJECTIVE_ERROR and not _lost(
         point, reference, "solidity", SOLIDITY_LOSS
     ):
-        advice = "A wrong objective (5x for 10x) changes the area fourfold. Retake it, or add the objective to its name, as in _10x."
+        advice = (
+            "A wrong objective (5x for 10x) changes the area fourfold."
+            " Retake it, or add the objective to its name, as in _10x."
+        )
         return about(point, Kind.wrong_objective, f"{fact} {advice}")
     if witness:
         return about(

@@ -37,7 +37,7 @@ class SlowTrends:
     def _norm(
         self, point: Point, measure: str, since: Moment | None = None
     ) -> tuple[float, float] | None:
-        """The siblings' median and spread of a measure, or of its change since an earlier moment."""
+        """The siblings' median and spread of a measure, or of its change since a moment."""
         key = (point.clone, point.lab, point.moment, measure, since)
         if key not in self._norms:
             now = self._forecaster.siblings(point)
@@ -64,7 +64,8 @@ class SlowTrends:
         ):
             return None
         message = (
-            f"Since {moment_name(start.moment)} it has gone from {mm2(start.log_area)} to {mm2(point.log_area)},"
+            f"Since {moment_name(start.moment)} it has gone from {mm2(start.log_area)} to"
+            f" {mm2(point.log_area)},"
             f" while its siblings became {difference(norm[0])}. Look at the well: it may have died."
         )
         return about(point, Kind.stalled_growth, message)
@@ -76,8 +77,10 @@ class SlowTrends:
         ):
             return None
         message = (
-            f"At {mm2(point.log_area)} it has become {difference(point.log_area - norm[0])} than its"
-            f" siblings' median ({mm2(norm[0])}). Check its outline, and look for a cyst or a fusion."
+            f"At {mm2(point.log_area)} it has become"
+            f" {difference(point.log_area - norm[0])} than its"
+            f" siblings' median ({mm2(norm[0])})."
+            " Check its outline, and look for a cyst or a fusion."
         )
         return about(point, Kind.size_outlier, message)
 
@@ -90,7 +93,8 @@ class SlowTrends:
                 and norm[0] - own > max(SMALLEST_OUTLIER[measure], 3 * norm[1])
             ):
                 message = (
-                    f"It is much {look} than its siblings ({measure} {own:.2f} against {norm[0]:.2f})."
+                    f"It is much {look} than its siblings ({measure} {own:.2f} against"
+                    f" {norm[0]:.2f})."
                     " Check its outline; if that is right, look for fusion or disintegration."
                 )
                 return about(point, Kind.shape_outlier, message)

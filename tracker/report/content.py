@@ -205,7 +205,8 @@ def _unread_files(
 def _changes(tracker: Tracker, experiment_id: int | None, today: str) -> list[str]:
     rows = tracker.rows(
         "SELECT DISTINCT summary, author, reason, undone_at FROM changes WHERE experiment_id = ?1"
-        " AND coalesce(reported_on, ?2) = ?2 AND date(made_at) <= ?2 AND action NOT IN ('accept', 'approve') ORDER BY id",
+        " AND coalesce(reported_on, ?2) = ?2 AND date(made_at) <= ?2"
+        " AND action NOT IN ('accept', 'approve') ORDER BY id",
         experiment_id,
         today,
     )

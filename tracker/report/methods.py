@@ -6,7 +6,7 @@ from importlib.metadata import version
 from tracker.importing import IMPORTED
 from tracker.records import MANUAL
 from tracker.report.content import Content
-from tracker.report.style import counted
+from tracker.report.style import counted, day_range
 from tracker.statistics.cysts import REPEAT_CAVEAT
 
 
@@ -29,15 +29,19 @@ def _measuring(content: Content) -> Iterable[str]:
     rows = content.measurements
     batch = f" (batch {content.design.batch})" if content.design.batch else ""
     yield (
-        f"The projected area of {counted(rows.organoid_id.nunique(), 'organoid')} of {counted(rows.clone.nunique(), 'clone')}{batch}"
-        f" was analysed from day {rows.day.min():g} to {rows.day.max():g} ({counted(len(rows), 'measurement')})"
+        f"The projected area of {counted(rows.organoid_id.nunique(), 'organoid')} of"
+        f" {counted(rows.clone.nunique(), 'clone')}{batch}"
+        f" was analysed on {day_range(rows.day)} ({counted(len(rows), 'measurement')})"
         f" with organoid-watch {version('organoid-watch')}."
     )
     if models := {
         m: n for m, n in rows.model.value_counts().items() if m not in (IMPORTED, MANUAL)
     }:
         used = _listed(f"{model}, {counted(count, 'picture')}" for model, count in models.items())
-        yield f"Outlines were drawn by a convolutional network (name@SHA-256: {used}), and shape features follow PyRadiomics' shape2D definitions."
+        yield (
+            f"Outlines were drawn by a convolutional network (name@SHA-256: {used}), and shape"
+            " features follow PyRadiomics' shape2D definitions."
+        )
     if imported := int((rows.model == IMPORTED).sum()):
         yield f"Areas imported from a table: {imported:,}."
     sources = {"file": "stated in the picture files", "table": "implied by the imported table"}
@@ -47,7 +51,8 @@ def _measuring(content: Content) -> Iterable[str]:
             dict.fromkeys(f"{value:.5g}" for value in (own.um_per_px.min(), own.um_per_px.max()))
         )
         scales.append(
-            f"{values} µm per pixel ({f'{lab}, {sources[source]}' if source in sources else source})"
+            f"{values} µm per pixel"
+            f" ({f'{lab}, {sources[source]}' if source in sources else source})"
         )
     if scales:
         yield f"The scale was {_listed(scales)}."
@@ -79,17 +84,27 @@ def _statistics(content: Content) -> Iterable[str]:
     yield "Areas were analysed as logarithms, with the organoid as the unit."
     if not results.lab_pairs.empty:
         references = " and ".join(results.area_by_day.reference_lab.unique())
-        yield f"The offset between labs, estimated from pictures of the same organoid on the same day, was removed (reference: {references}) before each organoid's values were averaged."
+        yield (
+            "The offset between labs, estimated from pictures of the same organoid on the same"
+            f" day, was removed (reference: {references}) before each organoid's values"
+            " were averaged."
+        )
     if results.area_by_day.reference_lab.nunique() > 1:
         yield "Labs that shared no organoid were treated as separate strata."
     if not results.clone_growth.empty:
         events = _listed(f"{event.name}, day {event.day:g}" for event in content.design.events)
-        yield f"Growth rates are each organoid's least-squares slope of ln(area) on day within a phase of the protocol{f' (events: {events})' if events else ''}."
+        yield (
+            "Growth rates are each organoid's least-squares slope of ln(area) on day within a"
+            f" phase of the protocol{f' (events: {events})' if events else ''}."
+        )
     if not results.area_comparison.empty:
         yield (
-            f"Clones were compared with {results.control} by two-sided Welch t-tests and are given as ratios of geometric means with"
-            " unadjusted 95% intervals; p values were Holm-adjusted over all clones and days, and separately over all clones and phases."
-            " Organoids of a clone are replicates within one batch, so clone and batch are confounded."
+            f"Clones were compared with {results.control} by two-sided Welch t-tests and are given"
+            " as ratios of geometric means with"
+            " unadjusted 95% intervals; p values were Holm-adjusted over all clones and days, and"
+            " separately over all clones and phases."
+            " Organoids of a clone are replicates within one batch, so clone and batch"
+            " are confounded."
         )
 
 
@@ -101,8 +116,13 @@ def _mri(content: Content) -> Iterable[str]:
             for part in model.split(" + ")
         }
         yield (
-            f"MRI volumes ({counted(len(content.scans), 'scan')}) are voxel counts times the voxel size in the header, from {' and '.join(sorted(sources))}."
-            " Compactness is the absolute difference between the mean intensities of organoid and medium after min-max normalisation."
+            f"MRI volumes ({counted(len(content.scans), 'scan')}) are voxel counts times the voxel"
+            f" size in the header, from {' and '.join(sorted(sources))}."
+            " Compactness is the absolute difference between the mean intensities of organoid and"
+            " medium after min-max normalisation."
         )
     if len(content.diffusion):
-        yield f"Diffusion means were compared by two-sided Student t-tests with Holm-Šídák correction. {REPEAT_CAVEAT}"
+        yield (
+            "Diffusion means were compared by two-sided Student t-tests with Holm-Šídák"
+            f" correction. {REPEAT_CAVEAT}"
+        )

@@ -17,7 +17,8 @@ def draw_mri(sheets: Sheets, content: Content) -> None:
     sheets.heading(
         "MRI",
         200,
-        f"{counted(len(scans), 'scan')} of {counted(scans.organoid_id.nunique(), 'organoid')}. Each line is an organoid.",
+        f"{counted(len(scans), 'scan')} of {counted(scans.organoid_id.nunique(), 'organoid')}."
+        " Each line is an organoid.",
     )
     _plots(sheets, content)
     if tests := content.diffusion.to_dict("records"):

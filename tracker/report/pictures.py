@@ -12,7 +12,7 @@ from tracker.report.sheets import Sheets, wrapped
 from tracker.report.style import ALERT, FAINT, INK, MUTED, OUTLINE, counted, short_time
 from tracker.thumbnails import Thumbnail
 
-CARD_HEIGHT, CARD_PICTURE_WIDTH, CARD_CURVE_WIDTH = 108, 130, 125
+CARD_HEIGHT, CARD_PICTURE_WIDTH, CARD_CURVE_WIDTH = 106, 128, 125
 SHEET_COLUMNS = 6
 MOST_LISTED, MOST_SIBLING_CURVES = 60, 40
 _BAR_LENGTHS_UM = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000)

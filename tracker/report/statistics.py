@@ -10,7 +10,8 @@ from tracker.statistics.labs import TIME
 
 MOST_PANELS, MOST_ROWS, MOST_DIVERSITY_DAYS = 24, 72, 12
 BATCH_CAVEAT = (
-    "Each clone's organoids are replicates from one batch, so an effect of the clone cannot be told from"
+    "Each clone's organoids are replicates from one batch, so an effect of the clone"
+    " cannot be told from"
     " an effect of its differentiation. The intervals and p values describe this batch alone."
 )
 
@@ -31,7 +32,8 @@ def draw_growth(sheets: Sheets, content: Content) -> None:
     sheets.heading(
         "Growth",
         180,
-        "Geometric mean and 95% interval for each lab, on a log scale. Grey lines are single organoids.",
+        "Geometric mean and 95% interval for each lab, on a log scale."
+        " Grey lines are single organoids.",
     )
     for axes, clone in zip(
         sheets.plots(len(clones), columns, 180 if columns < 3 else 135), clones, strict=True
@@ -59,7 +61,8 @@ def draw_growth(sheets: Sheets, content: Content) -> None:
     ]
     sheets.heading(
         "Growth in each phase",
-        remark="A protocol event or a before/after stage ends a phase. The rate is the slope of ln(area) on day.",
+        remark="A protocol event or a before/after stage ends a phase."
+        " The rate is the slope of ln(area) on day.",
     )
     sheets.table(
         ["Clone", "Days", "n", "Fold change", "Rate per day", "95% interval", "Doubling (d)"],
@@ -85,7 +88,8 @@ def draw_comparison(sheets: Sheets, content: Content) -> None:
         if results.control and c != results.control and c not in set(results.area_comparison.clone)
     ]:
         sheets.paragraph(
-            f"Not compared, for lack of a day and lab shared with the control: {', '.join(left_out)}."
+            "Not compared, for lack of a day and lab shared with the control:"
+            f" {', '.join(left_out)}."
         )
     if results.area_comparison.empty:
         return
@@ -120,7 +124,8 @@ def draw_comparison(sheets: Sheets, content: Content) -> None:
     if rates := results.rate_comparison.to_dict("records"):
         sheets.heading(
             "Growth rate against the control",
-            remark="The ratio is of the fold change per day: at 1.05 a clone gains 5% on the control each day.",
+            remark="The ratio is of the fold change per day: at 1.05 a clone gains 5% on the"
+            " control each day.",
         )
         rows = [
             [f"{row['phase_from']:g} to {row['phase_to']:g}", *_compared(row, 3)]
@@ -152,7 +157,8 @@ def draw_agreement(sheets: Sheets, content: Content) -> None:
     sheets.heading(
         "Agreement between labs",
         210,
-        "Bland-Altman plot of the same organoid on the same day. Solid: mean ratio. Dashed: 95% limits of agreement.",
+        "Bland-Altman plot of the same organoid on the same day. Solid: mean ratio."
+        " Dashed: 95% limits of agreement.",
     )
     for axes, labs in zip(sheets.plots(len(pairs), min(2, len(pairs)), 165), pairs, strict=True):
         charts.bland_altman(axes, content.results, labs)
@@ -177,7 +183,8 @@ def draw_diversity(sheets: Sheets, content: Content) -> None:
     sheets.heading(
         "Diversity",
         190,
-        "Principal components of the nine z-scored shape features, for each day. Each mark is an organoid.",
+        "Principal components of the nine z-scored shape features, for each day."
+        " Each mark is an organoid.",
     )
     key = sheets.plot(sheets.left - 38, sheets.width, 47)
     key.set_axis_off()

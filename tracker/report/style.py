@@ -3,7 +3,7 @@
 import logging
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -74,6 +74,11 @@ def interval(low: float, high: float, digits: int = 2) -> str:
 
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else number(p, 3)
+
+
+def day_range(days: Collection[float]) -> str:
+    first, last = min(days), max(days)
+    return f"day {first:g}" if first == last else f"days {first:g} to {last:g}"
 
 
 def short_time(day: float, stage: str) -> str:

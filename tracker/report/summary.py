@@ -3,7 +3,17 @@
 from tracker.report import charts
 from tracker.report.content import Content
 from tracker.report.sheets import Sheets, wrapped
-from tracker.report.style import ALERT, INK, MUTED, counted, interval, number, p_value, short_time
+from tracker.report.style import (
+    ALERT,
+    INK,
+    MUTED,
+    counted,
+    day_range,
+    interval,
+    number,
+    p_value,
+    short_time,
+)
 
 MOST_CLONES = 8
 ENTRY_HEIGHT = 35
@@ -53,15 +63,19 @@ def _tiles(sheets: Sheets, content: Content) -> None:
 
 def _arrivals(content: Content) -> str:
     if content.captures.empty:
-        return "No measurements yet. Save pictures named like org01_wt2D_d02_LabA.jpg in the watch folder."
+        return (
+            "No measurements yet. Save pictures named like org01_wt2D_d02_LabA.jpg in"
+            " the watch folder."
+        )
     if content.new.empty:
         return "Nothing new has been measured."
-    days, labs = sorted(content.new.day.unique()), sorted(content.new.lab.unique())
-    when = f"day {days[0]:g}" if len(days) == 1 else f"days {days[0]:g} to {days[-1]:g}"
-    where = " and ".join(labs) if len(labs) <= 3 else counted(len(labs), "lab")
+    labs, when = sorted(content.new.lab.unique()), day_range(content.new.day)
+    where = ", ".join(labs) if len(labs) <= 3 else counted(len(labs), "lab")
     return (
-        f"New: {counted(content.new.organoid_id.nunique(), 'organoid')} of {counted(content.new.clone.nunique(), 'clone')}"
-        f" on {when}, from {where}. In all: {counted(content.captures.counts.sum(), 'measurement')}."
+        f"New: {counted(content.new.organoid_id.nunique(), 'organoid')} of"
+        f" {counted(content.new.clone.nunique(), 'clone')}"
+        f" on {when}, from {where}. In all:"
+        f" {counted(content.captures.counts.sum(), 'measurement')}."
     )
 
 
@@ -117,10 +131,15 @@ def _clones(sheets: Sheets, content: Content) -> None:
         "p (Holm)",
     ]
     sheets.table(headings, [20, 15, 6, 13, 12, 14, 15, 11], rows)
-    if len(results.clones) > MOST_CLONES:
-        sheets.paragraph(
-            f"The other {len(results.clones) - MOST_CLONES} clones follow under Growth.", MUTED
+    remark = "Geometric means; the doubling time is that of the latest phase."
+    if results.sizes.lab.nunique() > 1:
+        remark += (
+            " Areas are on the scale of"
+            f" {' or '.join(results.area_by_day.reference_lab.unique()[:3])}."
         )
+    if len(results.clones) > MOST_CLONES:
+        remark += f" The other {len(results.clones) - MOST_CLONES} clones follow under Growth."
+    sheets.paragraph(remark, MUTED, 7)
     charts.all_clones(
         sheets.plot(sheets.left, sheets.width - (110 if len(results.clones) <= 12 else 160), 190),
         results,

@@ -19,7 +19,8 @@ def choose_control(clones: list[str], named: str | None) -> tuple[str | None, st
             found,
             ""
             if found
-            else f"The control {named} in experiment.toml has no measurements, so nothing is compared.",
+            else f"The control {named} in experiment.toml has no measurements, so"
+            " nothing is compared.",
         )
     assumed = min(
         clones,
@@ -60,6 +61,12 @@ def against_control(
         satterthwaite=own**2 / (both.n - 1) + theirs**2 / (both.n_control - 1),
     )
     table = sums.groupby(keys).sum(min_count=1).reset_index()
+    places = {
+        clone: place for place, clone in enumerate(sorted(set(table.clone), key=natural_order))
+    }
+    table = table.assign(place=table.clone.map(places)).sort_values(
+        [*by, "place"], ignore_index=True
+    )
     error = np.sqrt(table.error.where(table.error > 0).astype(float))
     freedom = (table.error**2 / table.satterthwaite).astype(float)
     gap = table.gap.astype(float)

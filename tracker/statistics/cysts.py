@@ -6,11 +6,14 @@ from tracker.statistics.comparison import holm
 
 DIFFUSION_MEANS = ["mean_trace", "mean_fa", "mean_l1", "mean_l2", "mean_l3"]
 NEAREST_PHOTO_DAYS = 2
-REPEAT_CAVEAT = "Scans are the unit here. Repeat scans of one organoid are not independent, so the p values are too small."
+REPEAT_CAVEAT = (
+    "Scans are the unit here. Repeat scans of one organoid are not independent, so the"
+    " p values are too small."
+)
 
 
 def cystic_against_compact(scans: pd.DataFrame) -> pd.DataFrame:
-    """Student's two-sided t-test, Holm-Šídák adjusted over the maps. An AUC over 0.5: cystic is higher."""
+    """Student's t-test, Holm-Šídák adjusted over the maps. AUC over 0.5: cystic is higher."""
     rows = []
     for measure in (measure for measure in DIFFUSION_MEANS if measure in scans):
         cystic, compact = (
@@ -40,7 +43,9 @@ def cystic_against_compact(scans: pd.DataFrame) -> pd.DataFrame:
 
 def with_nearest_photo(scans: pd.DataFrame, sizes: pd.DataFrame) -> pd.DataFrame:
     """Each scan with its organoid's area in the nearest photograph, from the lab that took most."""
-    photos = sizes[sizes.lab == sizes.lab.mode().min()][["organoid_id", "day", "area_mm2"]]
+    photos = sizes[sizes.lab == sizes.lab.mode().min()][["organoid_id", "day", "area_mm2"]].astype(
+        float
+    )
     pairs = scans.dropna(subset="volume_mm3").merge(
         photos, on="organoid_id", suffixes=("", "_photo")
     )

@@ -35,12 +35,12 @@ def agreement(pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def per_organoid(sizes: pd.DataFrame) -> pd.DataFrame:
-    """One log area for each organoid and time point, on the scale of a reference lab.
+    """One log area for each organoid and time point, on the scale of the first lab by name.
 
     Labs that share no organoid cannot be brought to one scale. Each such set of labs keeps its
     own `reference_lab`, and nothing is ever pooled across those.
     """
-    labs = list(sizes.groupby("lab").size().sort_values(ascending=False, kind="stable").index)
+    labs = sorted(sizes.lab.unique())
     gaps = lab_pairs(sizes).groupby(["lab", "lab_other"]).log_ratio.agg(["mean", "size"])
     links, totals = np.zeros((len(labs), len(labs))), np.zeros(len(labs))
     for one, other in combinations(range(len(labs)), 2):

@@ -45,7 +45,10 @@ def frame(tracker: Tracker, sql: str, *parameters: object) -> pd.DataFrame:
 def captures_of(
     tracker: Tracker, experiment_id: int | None, until: date | None = None
 ) -> pd.DataFrame:
-    sql = f"SELECT * FROM capture_details WHERE experiment_id = ? AND NOT retired AND {known_by(until)}"
+    sql = (
+        "SELECT * FROM capture_details WHERE experiment_id = ? AND NOT retired"
+        f" AND {known_by(until)}"
+    )
     captures = frame(tracker, sql, experiment_id)
     numbers = dict.fromkeys([*NINE_FEATURES, "day", "area_px", "area_mm2", "um_per_px"], float)
     return captures.astype(numbers | {"counts": bool}).assign(
