@@ -23,7 +23,6 @@ DIMMEST_8_BIT = 30
 class Quality:
     flags: tuple[str, ...]
     confidence: float | None
-    """0 to 1: how well the two looks at the organoid agree, and how firm each is."""
     organoid_count: int
     blur: float | None = None
     """The width of the sharpest edges over the organoid's radius."""
@@ -36,7 +35,7 @@ def assess(segmentation: Segmentation, shape: Shape | None) -> Quality:
         return Quality(("no_organoid", "bad_exposure") if dim else ("no_organoid",), None, 0)
     inside = _as_seen_in(close_up, segmentation.outline)
     count = max(_count(overview.logits > 0), _lobes(inside))
-    confidence = _confidence(segmentation)
+    confidence = segmentation.confidence
     zoom = close_up.grey.shape[1] / close_up.window.width
     blur = edge_blur(close_up.grey) / (zoom * shape.equivalent_diameter / 2)
     findings = {
@@ -77,15 +76,6 @@ def _lobes(inside: Array) -> int:
             needed = max(SMALLEST_COMPANION**0.5, share / 0.75) * deepest
             lobes = max(lobes, len(np.unique(cores[depth >= needed])))
     return lobes
-
-
-def _confidence(segmentation: Segmentation) -> float:
-    """The Dice score to expect between the two looks, given how firm the closer one is."""
-    first, second = (
-        segmentation.first_look > 0,
-        0.5 + 0.5 * np.tanh(segmentation.close_up.logits / 2),
-    )
-    return float(2 * second[first].sum() / (first.sum() + second.sum() + 1e-9))
 
 
 def _saturated_share(view: View, inside: Array) -> float:

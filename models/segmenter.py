@@ -16,7 +16,8 @@ SHIPPED_MODEL = Path(__file__).parent / "weights" / "organoid.onnx"
 OVERVIEW_PIXELS = 224 * 160
 CLOSE_UP_PIXELS = 192 * 192
 CLOSE_UP_CONTEXT = 1.55
-OVERVIEW_WEIGHT = 0.4
+OVERVIEW_WEIGHT, WELL_RESOLVED_SHARE = 0.45, 0.02
+LEAST_AGREEMENT = 0.3
 SMALLEST_SHARE_OF_FRAME = 0.001
 
 
@@ -34,8 +35,8 @@ class Segmentation:
     outline: Outline
     overview: View
     close_up: View
-    first_look: Array
-    """The overview's logits on the grid of the close-up's."""
+    confidence: float
+    """The Dice score to expect between the two looks, given how firm the closer one is."""
 
 
 class Segmenter:
@@ -64,19 +65,22 @@ class Segmenter:
         frame = (grey.shape[1], grey.shape[0])
         overview = close_up = self._look(grey, Box(0, 0, *frame), OVERVIEW_PIXELS)
         body = largest_object(overview.logits > 0)
+        nothing = Segmentation(Outline.from_patch(body & False, 0, 0, frame), overview, overview, 0)
         if body.mean() < SMALLEST_SHARE_OF_FRAME:
-            return Segmentation(
-                Outline.from_patch(body & False, 0, 0, frame), overview, overview, overview.logits
-            )
+            return nothing
         if self._takes_close_ups:
             window = _bounds(body, overview.window).with_context(CLOSE_UP_CONTEXT, frame)
             # Mirrored, it is a second opinion even where the organoid fills the frame.
             close_up = self._look(grey, window, CLOSE_UP_PIXELS, mirrored=True)
         first_look = _regridded(overview, close_up)
-        logits = cv2.addWeighted(
-            first_look, OVERVIEW_WEIGHT, close_up.logits, 1 - OVERVIEW_WEIGHT, 0
-        )
-        return Segmentation(_trace(logits, close_up.window, frame), overview, close_up, first_look)
+        seen, belief = first_look > 0, 0.5 + 0.5 * np.tanh(close_up.logits / 2)
+        confidence = float(2 * belief[seen].sum() / (seen.sum() + belief.sum() + 1e-9))
+        if confidence < LEAST_AGREEMENT:
+            return nothing
+        # The overview's grid is too coarse to say much about the edge of a small organoid.
+        weight = OVERVIEW_WEIGHT * min(1.0, float(body.mean()) / WELL_RESOLVED_SHARE)
+        logits = weight * first_look + (1 - weight) * close_up.logits
+        return Segmentation(_trace(logits, close_up.window, frame), overview, close_up, confidence)
 
     def _look(self, grey: Array, window: Box, pixel_budget: int, mirrored: bool = False) -> View:
         part = window.cut(grey)

@@ -41,7 +41,7 @@ def training_scene(canvas: Canvas, real_profiles: Sequence[Array] = ()) -> Scene
     clear_light = vessel.illumination(canvas, centre, radius)
     light = vessel.litter(canvas, clear_light, radius)
     coverage = canvas.filled(0)
-    empty = canvas.chance(0.1)
+    empty = canvas.chance(0.07)
     if canvas.chance(0.5 if empty else 0.07):
         for _ in range(canvas.count(1, 3)):
             size = canvas.span * canvas.log_between(0.03, 0.3)

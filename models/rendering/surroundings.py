@@ -54,16 +54,13 @@ def outgrowth(canvas: Canvas, light: Array, body: Body) -> Array:
 
 
 def cuff(canvas: Canvas, light: Array, body: Body) -> Array:
-    """A thin sheet of cells that has crept out from under the body: paler than it, and ragged."""
-    reach = body.radius * canvas.log_between(0.05, 0.35) * np.exp(0.6 * canvas.noise(body.radius))
-    cells = canvas.clouds(max(1.5, body.radius * canvas.log_between(0.03, 0.15)))
-    ragged = body.depth + reach + cells * body.radius * canvas.between(0.01, 0.05)
-    sheet = step(ragged, max(1, body.radius * canvas.log_between(0.015, 0.12)))
-    # It scatters light, so it stands out brightly against a dark rim.
-    ambient = float(np.quantile(light[::4, ::4], canvas.between(0.4, 0.8)))
-    scattered = light + (ambient - light) * canvas.between(0.1, 0.9)
-    thickening = np.clip(1 + body.depth / reach, 0, 1) * canvas.between(0, 0.35)
-    shade = np.exp(cells * canvas.log_between(0.015, 0.1) - canvas.between(0, 0.45) - thickening)
+    """A thin, ragged sheet of cells that has crept out from under the body."""
+    reach = body.radius * canvas.log_between(0.04, 0.3) * np.exp(0.6 * canvas.noise(body.radius))
+    cells = canvas.clouds(max(1.5, body.radius * canvas.log_between(0.04, 0.15)))
+    ragged = body.depth + reach + cells * body.radius * canvas.between(0.02, 0.06)
+    sheet = step(ragged, max(1, body.radius * canvas.log_between(0.02, 0.15)))
+    scattered = light + (float(light.mean()) - light) * canvas.between(0, 0.8)
+    shade = np.exp(cells * canvas.between(0.02, 0.12) - canvas.between(0, 0.55))
     covered: Array = light + (scattered * shade - light) * sheet
     return covered
 
@@ -99,7 +96,7 @@ def surround(canvas: Canvas, light: Array, body: Body) -> Array:
         light = debris_halo(canvas, light, body)
     elif canvas.chance(0.55):
         light = outgrowth(canvas, light, body)
-    if canvas.chance(0.33):
+    if canvas.chance(0.22):
         light = cuff(canvas, light, body)
     if canvas.chance(0.4):
         light = fringe(canvas, light, body)

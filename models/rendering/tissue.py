@@ -69,7 +69,7 @@ def _dense(canvas: Canvas, body: Body, inward: Array) -> Array:
     if canvas.chance(0.22):  # a pale lobe
         pale = blob(canvas, edge_point(canvas, body), body.radius * canvas.between(0.4, 1.1), 0.2)
         share = step(pale.depth, body.radius * canvas.between(0.2, 0.9))
-        density += (canvas.between(0.3, 0.8) - density) * share
+        density += (canvas.between(0.15, 0.6) - density) * share
     if canvas.chance(0.15):
         for _ in range(canvas.count(1, 4)):
             density = _with_cyst(canvas, body, density)

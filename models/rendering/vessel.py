@@ -15,11 +15,11 @@ def illumination(canvas: Canvas, centre: Point, radius: float, plain: bool = Fal
         light *= np.exp(-canvas.between(0.2, 1.8) * (distance / canvas.span) ** 2)
     if canvas.chance(0.35):
         light *= _conical_bottom(canvas, centre, radius)
-    elif not plain and canvas.chance(0.65):
+    elif not plain and canvas.chance(0.55):
         light *= well_rim(canvas, centre, radius)
     elif canvas.chance(0.3):
         light *= 1 + canvas.between(0.01, 0.05) * canvas.streaks(centre, radius, 300)
-    if not plain and canvas.chance(0.3):
+    if not plain and canvas.chance(0.25):
         light *= shadow(canvas, centre, radius)
     return light
 
@@ -51,7 +51,7 @@ def _conical_bottom(canvas: Canvas, centre: Point, radius: float) -> Array:
 def well_rim(canvas: Canvas, centre: Point, radius: float) -> Array:
     """The well's wall and meniscus: curved bands, often passing behind the organoid."""
     curvature_radius = canvas.span * canvas.log_between(0.7, 8)
-    offset = radius * canvas.between(-1.8, 1.5)
+    offset = radius * canvas.between(-1.5, 2)
     distance, _ = canvas.polar(canvas.away_from(centre, curvature_radius - offset))
     across = distance - curvature_radius + canvas.noise(canvas.span) * canvas.between(0, 4)
     positions = np.linspace(-1.5, 1.5, 1200, dtype=np.float32) * canvas.span

@@ -24,8 +24,8 @@ from models.training.batches import Mixture, batches
 from models.training.loop import Recipe, fit
 from models.training.network import export_organoid_net, with_imagenet_encoder
 
-RENDERED = Recipe(steps=18_000, learning_rate=1.6e-3)
-MIXED = Recipe(steps=900, learning_rate=4e-4)
+RENDERED = Recipe(steps=13_500, learning_rate=1.6e-3)
+MIXED = Recipe(steps=1_200, learning_rate=4e-4)
 REAL_SHARE = 0.3
 FOLDS = 3
 # other-labs/brain is for scoring only: its licence does not allow training here.
