@@ -153,7 +153,9 @@ def cell_text(key: str, cell: object) -> str:
 
 
 def day_from(text: str) -> float:
-    found = re.fullmatch(r"(?:d(?:ay)?\s?)?([0-9]+(?:[.,][0-9]+)?)", text, re.IGNORECASE)
+    found = re.fullmatch(
+        r"(?:d(?:ay)?\s?)?([0-9]+(?:[.,][0-9]+)?(?:e[-+]\d\d)?)", text, re.IGNORECASE
+    )
     if not found or (day := float(found[1].replace(",", "."))) > LAST_DAY:
         raise ValueError(f"the day {text!r} is not a day of culture, such as 12")
     return day

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from daemon.errors import ConfigError
@@ -19,6 +19,13 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, validate_default=True, defer_build=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ignore_letter_case(cls, values: Any) -> Any:
+        if isinstance(values, dict) and len({key.lower() for key in values}) == len(values):
+            return {key.lower(): value for key, value in values.items()}
+        return values
 
 
 Model = TypeVar("Model", bound=Section)

@@ -27,7 +27,7 @@ def edge_blur(grey: Array) -> float:
         slopes.append(
             cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)).ravel()
         )
-    strongest = np.argpartition(slopes[0], -slopes[0].size // 50)[-slopes[0].size // 50 :]
+    strongest = slopes[0] >= np.sort(slopes[0][::7])[-slopes[0].size // 350]
     flattening = (slopes[0][strongest].mean() / (slopes[1][strongest].mean() + 1e-9)) ** 2
     if flattening <= 1.01:
         return float(max(grey.shape))

@@ -45,8 +45,12 @@ def input_size(image: Array, pixel_budget: int) -> tuple[int, int]:
 
 
 def resized(image: Array, size: tuple[int, int]) -> Array:
-    shrinking = size[0] < image.shape[1]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
+    # Halving is many times quicker than averaging by an uneven factor, and as good.
+    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
+        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
+    shrink = max(image.shape[1] / size[0], image.shape[0] / size[1])
+    method = cv2.INTER_AREA if shrink > 2 else cv2.INTER_LINEAR if shrink > 1 else cv2.INTER_CUBIC
+    return cv2.resize(image, size, interpolation=method)
 
 
 def standardised(image: Array) -> Array:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from models.arrays import Array
+from models.framing import resized
 
 
 def for_display(pixels: Array, longest_side: int) -> Array:
@@ -11,9 +12,7 @@ def for_display(pixels: Array, longest_side: int) -> Array:
     height, width = pixels.shape[:2]
     shrink = max(1.0, max(height, width) / longest_side)
     size = (max(1, round(width / shrink)), max(1, round(height / shrink)))
-    if shrink > 2:  # two quick steps look as good as one exact one
-        pixels = cv2.resize(pixels, (2 * size[0], 2 * size[1]))
-    small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    small = resized(pixels, size)
     if small.dtype == np.uint8:
         return small
     return cv2.convertScaleAbs(

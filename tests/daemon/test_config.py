@@ -47,7 +47,7 @@ def test_a_mistake_is_named_with_its_fix(lab, old, new, message):
 
 
 def test_a_config_saved_by_notepad_is_read(lab):
-    lab.edit('"23:59:59"', '"6:30 PM"')
+    lab.edit('[report]\ntime = "23:59:59"', '[Report]\nTime = "6:30 PM"')
     lab.config.write_text(lab.config.read_text(), "utf-8-sig", newline="\r\n")
     assert "18:30" in lab("status")
 
