@@ -9,7 +9,7 @@ from pathlib import Path
 from daemon.config import Config, absolute
 from daemon.errors import UserError
 from daemon.experiment_files import experiment_folder
-from daemon.intake import Outcome, Receipt, outcome_of, start_measuring, store
+from daemon.intake import Outcome, Receipt, missing_from, outcome_of, start_measuring, store
 from daemon.jobs import Refusal, model_check
 from daemon.liveness import note_model
 from daemon.mri.names import is_scan
@@ -17,6 +17,7 @@ from daemon.names import PICTURE_EXTENSIONS, is_picture
 from daemon.scanning import Sighting, is_in_place, look_at, scan
 from daemon.workers import WorkerPool
 from tracker.database import Tracker
+from tracker.recording import forget_missing
 from tracker.records import name_key
 
 COMMIT_SECONDS = 0.5
@@ -52,6 +53,14 @@ def find_pictures(
             f"No picture was given. Their names end in {', '.join(PICTURE_EXTENSIONS)}."
         )
     return sorted(found.values(), key=lambda file: (file.modified, file.path))
+
+
+def forget_gone(tracker: Tracker, paths: Sequence[Path]) -> None:
+    """Held and failed files that have left these folders need no more attention."""
+    with tracker.transaction():
+        forget_missing(
+            tracker, missing_from(tracker, [absolute(path) for path in paths if path.is_dir()])
+        )
 
 
 def originals(

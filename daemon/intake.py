@@ -1,10 +1,13 @@
 """The one path from a file to the tracker, for the watcher, `ingest` and `reprocess`."""
 
 import os
-from collections.abc import Sequence
+import re
+import sqlite3
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cache, partial
+from pathlib import Path
 
 from daemon.config import Config
 from daemon.jobs import Measure, Refusal, networks_for
@@ -14,7 +17,7 @@ from daemon.scanning import Sighting, is_in_place
 from daemon.workers import WorkerLostError, WorkerPool
 from tracker.database import Tracker
 from tracker.experiments import experiment_at
-from tracker.recording import record, record_unread
+from tracker.recording import needing_attention, record, record_unread
 from tracker.records import Reading, SeenFile
 
 Outcome = Reading | Refusal
@@ -54,12 +57,13 @@ def outcome_of(future: Future[Outcome]) -> Outcome:
     try:
         return future.result()
     except Exception as error:  # one bad file never stops the others
-        cause = error.args[0] if isinstance(error, WorkerLostError) else f"failed with {error!r}"
-        return Refusal(
-            "failed",
-            f"Measuring the file {cause}."
-            " Save the picture again, or retry with `organoid-watch ingest FILE`.",
-        )
+        return _failure(error)
+
+
+def _failure(error: Exception) -> Refusal:
+    cause = error.args[0] if isinstance(error, WorkerLostError) else f"failed with {error!r}"
+    remedy = "Save the picture again, or retry with `organoid-watch ingest FILE`."
+    return Refusal("failed", f"Measuring the file {cause}. {remedy}")
 
 
 def store(
@@ -77,7 +81,13 @@ def store(
             file = SeenFile(
                 path, experiment(sighting.experiment), sighting.signature, sighting.modified
             )
-            receipts.append(_store_one(tracker, file, outcome, remeasured))
+            try:
+                with tracker.transaction():
+                    receipts.append(_store_one(tracker, file, outcome, remeasured))
+            except sqlite3.Error:
+                raise
+            except Exception as error:  # such as a date that this system cannot express
+                receipts.append(_store_one(tracker, file, _failure(error), remeasured))
     return [receipt for receipt in receipts if receipt]
 
 
@@ -89,7 +99,7 @@ def _store_one(
         state, reason = outcome.state, outcome.reason
         if state != "waiting" and name.problem:
             state, reason = "held", f"{name.problem} {reason}"
-        record_unread(tracker, file, state, reason)
+        record_unread(tracker, file, state, reason, is_in_place)
         return Receipt(file.path, state, f"{state}. {reason}")
     capture_id, is_news = record(tracker, file, name, outcome, is_in_place, remeasured)
     if not is_news:
@@ -121,3 +131,17 @@ def known_signatures(tracker: Tracker, retry_failed: bool = False) -> dict[str, 
             f"SELECT path, signature FROM seen_files WHERE coalesce(state, '') NOT IN {unfinished}"
         )
     )
+
+
+def missing_from(tracker: Tracker, folders: Iterable[Path]) -> list[str]:
+    """The waiting, held and failed files in and below `folders` that are no longer there."""
+    prefixes = tuple(os.path.join(folder, "") for folder in folders)
+    listed = needing_attention(tracker) if prefixes else []
+    return [
+        path for path in listed if path.startswith(prefixes) and not os.path.exists(_on_disk(path))
+    ]
+
+
+def _on_disk(path: str) -> str:
+    """Undoes the escapes under which a name in an unknown encoding is stored."""
+    return re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda code: chr(int(code[1], 16)), path)

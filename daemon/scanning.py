@@ -56,9 +56,9 @@ def look_at(path: str, experiment: Path) -> Sighting | None:
     return _sighting(path, status, sidecars, experiment)
 
 
-def is_in_place(path: str, signature: str | None) -> bool:
+def is_in_place(path: str, signature: str) -> bool:
     status = _file_status(path)
-    if not status or (signature and not signature.startswith(_stamp(path, status) + "|")):
+    if not status or not signature.startswith(_stamp(path, status) + "|"):
         return False
     # On Windows a name still opens the file after a rename that changed only its letter case.
     return sys.platform != "win32" or Path(os.path.realpath(path)).name == Path(path).name

@@ -1,7 +1,6 @@
 """Takes files from the watch folders through the workers into the tracker."""
 
 import logging
-import os
 import queue
 import sqlite3
 import time
@@ -14,12 +13,19 @@ from daemon.arrivals import Arrival, Arrivals
 from daemon.config import Config
 from daemon.experiment_files import experiment_folder
 from daemon.folder_watch import FolderWatch, Scanned, Touched
-from daemon.intake import Outcome, known_signatures, outcome_of, start_measuring, store
+from daemon.intake import (
+    Outcome,
+    known_signatures,
+    missing_from,
+    outcome_of,
+    start_measuring,
+    store,
+)
 from daemon.jobs import Refusal
 from daemon.scanning import Sighting, is_watched, look_at
 from daemon.workers import WorkerPool
 from tracker.database import Tracker
-from tracker.recording import forget_missing, needing_attention
+from tracker.recording import forget_missing
 
 log = logging.getLogger(__name__)
 
@@ -171,7 +177,7 @@ class Watcher:
             a for a in self._unannounced[-ANNOUNCED_AT_ONCE:] if self._arrivals.is_current(a)
         ]
         try:
-            missing = self._missing()
+            missing = missing_from(self._tracker, self._check_missing_in)
             wrote = bool(announcing or self._unstored or missing)
             if wrote:
                 with self._tracker.transaction():
@@ -199,15 +205,3 @@ class Watcher:
         del self._unannounced[-ANNOUNCED_AT_ONCE:]
         self._unstored, self._check_missing_in, self._storing_fault = [], set(), ""
         return wrote
-
-    def _missing(self) -> list[str]:
-        if not self._check_missing_in:
-            return []
-        folders = tuple(os.path.join(folder, "") for folder in self._check_missing_in)
-        return [
-            path
-            for path in needing_attention(self._tracker)
-            if path.startswith(folders)
-            and path not in self._arrivals.pending
-            and not os.path.exists(path)
-        ]

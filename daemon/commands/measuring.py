@@ -73,7 +73,7 @@ def ingest(paths: tuple[Path, ...], experiment: str | None) -> None:
         WorkerPool(model_check(config), usable_cores() if many else 1) as pool,
         options.the_tracker() as tracker,
     ):
-        from daemon.batch import find_pictures, measure_all
+        from daemon.batch import find_pictures, forget_gone, measure_all
         from daemon.intake import known_signatures
 
         home = options.folder_for_new_data(tracker, config, experiment) if experiment else None
@@ -83,6 +83,7 @@ def ingest(paths: tuple[Path, ...], experiment: str | None) -> None:
         )
         files = [file for file in found if known.get(file.path) != file.signature]
         states = _follow(measure_all(files, pool, tracker, config), len(files))
+        forget_gone(tracker, paths)
     _conclude(states, len(found) - states.total())
 
 

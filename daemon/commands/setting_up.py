@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from daemon.commands.options import FILE, FOLDER, config_path, say, the_config, the_tracker
+from daemon.errors import UserError
 
 DATE = click.DateTime(["%Y-%m-%d"])
 
@@ -38,7 +39,14 @@ def experiment() -> None:
 def new(name: str) -> None:
     """Make a folder for a new batch inside the first watch folder."""
     from daemon.experiment_files import FILE_NAME, make_experiment
+    from tracker.experiments import experiments_with_data
 
+    with the_tracker() as tracker:
+        used = {known.casefold() for known in experiments_with_data(tracker).values()}
+    if name.casefold() in used:
+        raise UserError(
+            f"The tracker already has an experiment called {name}. Choose another name."
+        )
     folder = make_experiment(the_config(), name)
     say(
         f"Save this batch's pictures in {folder}."

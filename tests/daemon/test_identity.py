@@ -92,6 +92,7 @@ def test_archiving_loses_nothing(lab):
     lab.ingest()
     assert lab.column("SELECT experiment FROM measurements") == ["January"] * 2
     assert "1 originals are no longer" in lab("reprocess")
+    assert "another name" in lab("experiment", "new", "January", status=1)
 
 
 @pytest.mark.parametrize("folder", ["", "February/"], ids=["saved over", "in a plain subfolder"])

@@ -93,6 +93,18 @@ def test_a_voxel_size_is_never_guessed_and_a_mask_without_a_position_is_a_warnin
     assert "voxel by voxel" in pdf_text(lab("report").strip())
 
 
+def test_archiving_a_scan_piece_by_piece_loses_nothing(lab):
+    scan_with_masks(lab.inbox, NAME)
+    lab.ingest()
+    before = lab.rows("SELECT * FROM mri_measurements")
+    assert len(before) == 1
+    for piece in ("_cysts.nii.gz", "_mask.nii.gz", ".nii"):
+        (lab.inbox / f"{NAME}{piece}").unlink()
+        lab.ingest()
+        assert lab.rows("SELECT * FROM mri_measurements") == before
+    assert lab.states() == {}
+
+
 def test_three_tubes_become_three_organoids(lab):
     masks = [ball(SHAPE, (20, 18, 16), radius) for radius in (4, 6, 5)]
     write_nifti(lab.folder / "three.nii", np.concatenate([phantom(mask) for mask in masks]))

@@ -92,6 +92,7 @@ CREATE TABLE captures (
     experiment_id INTEGER NOT NULL REFERENCES experiments,
     modality TEXT NOT NULL DEFAULT 'photo',
     path TEXT NOT NULL,
+    signature TEXT,
     picture_id INTEGER REFERENCES pictures,
     model_outline_id INTEGER NOT NULL REFERENCES outlines,
     file_label TEXT,
