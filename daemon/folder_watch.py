@@ -30,6 +30,7 @@ _CHANGES = [
     events.DirCreatedEvent,
     events.DirMovedEvent,
     events.DirDeletedEvent,
+    events.EventsLostEvent,
 ]
 _FOUND_BY_SCANNING = (
     *SIDECAR_EXTENSIONS,
@@ -123,7 +124,7 @@ class FolderWatch(events.FileSystemEventHandler):
         self._stop_observing()
         self._observed = (status.st_dev, status.st_ino)
         if self._config.watcher.events:
-            observer = Observer(timeout=60)
+            observer = Observer(timeout=0.1)  # on Windows, events are held back for this long
             observer.schedule(self, str(self._root), recursive=True, event_filter=_CHANGES)
             try:
                 observer.start()

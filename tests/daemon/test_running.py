@@ -62,6 +62,7 @@ def test_real_pictures_copied_in_slowly_reach_the_tracker_and_the_pdf(lab):
 def test_it_catches_up_and_watches_several_folders_recursively(lab):
     (lab.folder / "second").mkdir()
     lab.edit('["inbox"]', '["inbox", "second"]')
+    lab.configure("[watcher]\nrescan_seconds = 3600")  # so only events can be prompt
     earlier = lab.photograph("org01_wt_d02_LabA.jpg")
     lab.start()
     lab.photograph("../second/a/b/org02_wt_d02_LabA.jpg")
