@@ -27,7 +27,6 @@ from models.shape import Shape, measure_shape
 from tracker.records import MANUAL, Reading, Tracing
 
 Model = TypeVar("Model")
-PREVIEW_SIDE, PREVIEW_QUALITY = 320, 70
 LARGEST_SHOWN_SIDE = 3000
 
 cv2.setNumThreads(1)
@@ -111,7 +110,7 @@ def _measure_photograph(path: Path, networks: Networks) -> Reading:
     return Reading(
         hashlib.sha256(content).hexdigest(),
         *outline.frame,
-        preview.jpeg(picture.pixels, PREVIEW_SIDE, PREVIEW_QUALITY),
+        preview.thumbnail(picture.pixels),
         tracing,
         picture.stated.um_per_px,
         picture.stated.time,

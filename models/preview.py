@@ -6,6 +6,8 @@ import numpy as np
 from models.arrays import Array
 from models.framing import resized
 
+THUMBNAIL_SIDE, THUMBNAIL_BYTES = 320, 13_000
+
 
 def for_display(pixels: Array, longest_side: int) -> Array:
     """8-bit and no larger than `longest_side`."""
@@ -25,3 +27,10 @@ def jpeg(pixels: Array, longest_side: int, quality: int) -> bytes:
     if shown.ndim == 3:
         shown = cv2.cvtColor(shown, cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", shown, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def thumbnail(pixels: Array) -> bytes:
+    """What the tracker keeps of a picture. A grainy one gets a lower quality, not more space."""
+    small = for_display(pixels, THUMBNAIL_SIDE)
+    content = jpeg(small, THUMBNAIL_SIDE, 70)
+    return content if len(content) <= THUMBNAIL_BYTES else jpeg(small, THUMBNAIL_SIDE, 40)
