@@ -35,7 +35,7 @@ if __name__ == "__main__":
             (folder / f"images/org{number}_wt_d30_Lab.png").write_bytes(
                 encoded(cyst_picture(number, number % 2), ".png")
             )
-        for task, steps in (("mri-organoid", 200), ("mri-cysts", 200), ("cysts", 20)):
+        for task, steps in (("mri-organoid", 150), ("mri-cysts", 200), ("cysts", 15)):
             output = invoke(
                 "train",
                 folder,

@@ -16,12 +16,22 @@ from models.training.loop import Recipe, fit
 
 STEPS = {ORGANOID_TASK: 2000, CYST_TASK: 5000}
 FEWEST_CYST_VOXELS = 1000
-PATCH = 40
+PATCH = 32
+
+
+class _Conv(nn.Conv3d):
+    def forward(self, volume: Tensor) -> Tensor:
+        # For a batch of one, PyTorch would choose a routine that is four times slower.
+        if self.training and volume.is_cpu and torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+            return torch.mkldnn_convolution(
+                volume, self.weight, self.bias, [1] * 3, [1] * 3, [1] * 3, 1
+            )
+        return super().forward(volume)
 
 
 def _stage(inputs: int, outputs: int) -> nn.Sequential:
     # No normalisation: with one patch in a batch, its statistics would not be a whole scan's.
-    layers = [nn.Conv3d(inputs, outputs, 3, padding=1), nn.Conv3d(outputs, outputs, 3, padding=1)]
+    layers = [_Conv(inputs, outputs, 3, padding=1), _Conv(outputs, outputs, 3, padding=1)]
     for layer in layers:
         nn.init.kaiming_normal_(layer.weight)
     return nn.Sequential(layers[0], nn.LeakyReLU(0.1), layers[1], nn.LeakyReLU(0.1))
@@ -43,7 +53,8 @@ class UNet3D(nn.Module):
             features = stage(
                 torch.cat([functional.interpolate(features, scale_factor=2), levels.pop()], 1)
             )
-        logits: Tensor = self.head(features)
+        # Nearly all of a scan is background, and the gain lets a short training become firm.
+        logits: Tensor = 3 * self.head(features) - 2
         return logits
 
 
@@ -55,7 +66,7 @@ def _patches(scans: Sequence[tuple[Array, Mask]]) -> Iterator[Batch]:
         volume, mask, inside = prepared[rng.integers(len(prepared))]
         near = len(inside) and rng.random() < 0.75
         centre = (
-            inside[rng.integers(len(inside))] + rng.integers(-14, 15, 3)
+            inside[rng.integers(len(inside))] + rng.integers(-12, 13, 3)
             if near
             else rng.integers(volume.shape)
         )

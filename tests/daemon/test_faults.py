@@ -167,6 +167,7 @@ def test_ingest_beside_run(lab):
 @pytest.mark.skipif(
     not FAKE_CLOCK and not os.environ.get("ORGANOID_WATCH_FULL"), reason="needs libfaketime"
 )
+@posix_only
 def test_a_clock_that_jumps_ahead_and_back(lab):
     clock = lab.folder / "clock"
 

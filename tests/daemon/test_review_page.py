@@ -166,21 +166,11 @@ def test_retake_notice_and_roll_call(lab, browser):
 
 
 def test_warnings_are_worked_through_by_keyboard(lab, browser):
-    sizes = {
-        1: (1, 2),
-        2: (2, 1),
-        3: (1.4, 1.4),
-        4: (1.5, 1.5),
-        5: (1.3, 1.3),
-        6: (1.4, 2.4),
-        7: (1.4,),
-    }
+    last = {1: 1.8, 2: 1.0, 6: 2.4, 7: None}
+    usual = {1: 1.0, 2: 1.8} | dict.fromkeys(range(3, 10), 1.4)
+    days = {20: usual, 21: usual, 22: usual | last}
     lab.import_rows(
-        [
-            (org, "wt", 20 + step, "LabA", area)
-            for org, areas in sizes.items()
-            for step, area in enumerate(areas)
-        ]
+        [(org, "wt", day, "LabA", area) for day in days for org, area in days[day].items() if area]
     )
     for kind, key, result in [
         ("swapped labels", "s", "Relabelled"),
@@ -194,7 +184,7 @@ def test_warnings_are_worked_through_by_keyboard(lab, browser):
             browser.shows(f"{int(position.split()[0]) + 1} of")
         browser.press(key)
         browser.shows(result)
-    assert lab.column("SELECT area_mm2 FROM measurements WHERE org_id = 'org01'") == [1, 1]
+    assert lab.column("SELECT area_mm2 FROM measurements WHERE org_id = 'org01'") == [1, 1, 1]
     assert {kind for _, _, kind in lab.warnings()} <= {"size_outlier"}
 
 
