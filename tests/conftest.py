@@ -1,8 +1,11 @@
+import os
+
 import pytest
 from hypothesis import settings
 
 from tests.support import Lab
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run side by side
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
