@@ -80,7 +80,7 @@ def forget_missing(tracker: Tracker, paths: Iterable[str]) -> None:
 
 
 def add_outline(tracker: Tracker, picture_id: int | None, tracing: Tracing) -> int:
-    values = vars(tracing) | {
+    values: Row = vars(tracing) | {
         "flags": ",".join(tracing.flags),
         "picture_id": picture_id,
         "made_at": timestamp(),

@@ -80,7 +80,8 @@ def _dense(canvas: Canvas, body: Body, inward: Array) -> Array:
         distance, _ = canvas.polar(canvas.away_from(body.centre, body.radius * 0.2))
         density *= 1 - 0.7 * ridge(distance, body.radius * 0.3)
     grain = canvas.clouds(max(1.3, body.radius * canvas.log_between(0.025, 0.12)))
-    return density + grain * canvas.log_between(0.02, 0.22)
+    density += grain * canvas.log_between(0.02, 0.22)
+    return density
 
 
 def _with_cyst(canvas: Canvas, body: Body, density: Array) -> Array:

@@ -114,8 +114,8 @@ class Sheets:
     def box(
         self, x: float, y: float, width: float, height: float, colour: str = PANEL, **style: Any
     ) -> None:
-        style = {"facecolor": colour, "linewidth": 0, "zorder": -1} | style
-        self.page.add_artist(Rectangle((x, y), width, height, **style))
+        look: dict[str, Any] = {"facecolor": colour, "linewidth": 0, "zorder": -1} | style
+        self.page.add_artist(Rectangle((x, y), width, height, **look))
 
     def heading(self, title: str, followed_by: float = 60, remark: str = "") -> None:
         self.make_room(45 + followed_by + (30 if remark else 0))

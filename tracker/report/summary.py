@@ -1,5 +1,7 @@
 """The first page: what came in, how each clone is doing, and what to look at."""
 
+from typing import Any
+
 from tracker.report import charts
 from tracker.report.content import Content
 from tracker.report.sheets import Sheets, wrapped
@@ -14,6 +16,7 @@ from tracker.report.style import (
     p_value,
     short_time,
 )
+from tracker.statistics.results import Results
 
 MOST_CLONES = 8
 ENTRY_HEIGHT = 35
@@ -79,47 +82,40 @@ def _arrivals(content: Content) -> str:
     )
 
 
+def _clone_row(results: Results, last: dict[Any, Any], name_lab: bool) -> list[str]:
+    clone, lab = last["clone"], last["reference_lab"]
+    versus, phases = results.area_comparison, results.clone_growth
+    versus = versus[
+        (versus.clone == clone) & (versus.day == last["day"]) & (versus.stage == last["stage"])
+    ]
+    doubling = "\u2013"
+    for phase in (
+        phases[(phases.clone == clone) & (phases.reference_lab == lab)].tail(1).to_dict("records")
+    ):
+        doubling = f"{phase['doubling_days']:.1f} d" if phase["rate_per_day"] > 0 else "no growth"
+    against = ["control" if clone == results.control else "\u2013", "", ""]
+    for row in versus.to_dict("records"):
+        against = [number(row["ratio"]), interval(row["low"], row["high"]), p_value(row["p_holm"])]
+    when, area = short_time(last["day"], last["stage"]), number(last["area_mm2"], 3)
+    return [
+        f"{clone} ({lab})" if name_lab else clone,
+        when,
+        str(last["n"]),
+        area,
+        doubling,
+        *against,
+    ]
+
+
 def _clones(sheets: Sheets, content: Content) -> None:
     results = content.results
     sheets.heading("Clones")
-    rows = []
-    for clone in results.clones[:MOST_CLONES]:
-        last = (
-            results.area_by_day[results.area_by_day.clone == clone]
-            .sort_values(["day", "stage_order", "n"])
-            .iloc[-1]
-        )
-        versus = results.area_comparison
-        versus = versus[
-            (versus.clone == clone) & (versus.day == last.day) & (versus.stage == last.stage)
-        ]
-        phases = results.clone_growth[results.clone_growth.clone == clone].sort_values(
-            ["phase", "n"]
-        )
-        doubling = (
-            "\u2013"
-            if phases.empty
-            else "no growth"
-            if phases.rate_per_day.iloc[-1] <= 0
-            else f"{phases.doubling_days.iloc[-1]:.1f} d"
-        )
-        against = ["control" if clone == results.control else "\u2013", "", ""]
-        for row in versus.to_dict("records"):
-            against = [
-                number(row["ratio"]),
-                interval(row["low"], row["high"]),
-                p_value(row["p_holm"]),
-            ]
-        rows.append(
-            [
-                clone,
-                short_time(last.day, last.stage),
-                str(last.n),
-                number(last.area_mm2, 3),
-                doubling,
-                *against,
-            ]
-        )
+    labs = results.area_by_day.reference_lab.unique()
+    latest = results.area_by_day.drop_duplicates(["clone", "reference_lab"], keep="last").to_dict(
+        "records"
+    )
+    latest.sort(key=lambda row: results.clones.index(row["clone"]))
+    rows = [_clone_row(results, last, len(labs) > 1) for last in latest[:MOST_CLONES]]
     headings = [
         "Clone",
         "Latest day",
@@ -132,13 +128,10 @@ def _clones(sheets: Sheets, content: Content) -> None:
     ]
     sheets.table(headings, [20, 15, 6, 13, 12, 14, 15, 11], rows)
     remark = "Geometric means; the doubling time is that of the latest phase."
-    if results.sizes.lab.nunique() > 1:
-        remark += (
-            " Areas are on the scale of"
-            f" {' or '.join(results.area_by_day.reference_lab.unique()[:3])}."
-        )
-    if len(results.clones) > MOST_CLONES:
-        remark += f" The other {len(results.clones) - MOST_CLONES} clones follow under Growth."
+    if results.sizes.lab.nunique() > len(labs) == 1:
+        remark += f" Areas are on the scale of {labs[0]}."
+    if len(latest) > MOST_CLONES:
+        remark += f" {len(latest) - MOST_CLONES} more follow under Growth."
     sheets.paragraph(remark, MUTED, 7)
     charts.all_clones(
         sheets.plot(sheets.left, sheets.width - (110 if len(results.clones) <= 12 else 160), 190),
