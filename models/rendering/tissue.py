@@ -45,7 +45,7 @@ def draw_tissue(
         width = max(0.7, body.radius * canvas.between(0.012, thickest))
         strength = canvas.between(0.3, 1.1) if translucent else canvas.between(0.12, 0.45)
         uneven = np.exp(0.35 * canvas.noise(body.radius * 0.4))
-        light = light * np.exp(-strength * uneven * ridge(body.depth - width * 0.8, width))
+        light *= np.exp(-strength * uneven * ridge(body.depth - width * 0.8, width))
     return light
 
 
