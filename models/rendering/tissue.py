@@ -46,7 +46,7 @@ def draw_tissue(
         strength = canvas.between(0.3, 1.1) if translucent else canvas.between(0.12, 0.45)
         uneven = np.exp(0.35 * canvas.noise(body.radius * 0.4))
         light *= np.exp(-strength * uneven * ridge(body.depth - width * 0.8, width))
-    return light
+    return np.asarray(light)
 
 
 def _translucent(canvas: Canvas, body: Body, inward: Array) -> Array:

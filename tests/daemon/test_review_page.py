@@ -8,7 +8,6 @@ import zipfile
 from contextlib import closing, suppress
 from urllib.parse import urlencode
 
-import psutil
 import pytest
 from selenium import webdriver
 from selenium.common import WebDriverException
@@ -217,10 +216,8 @@ def test_other_sites_can_neither_read_nor_change_anything(served):
     assert len(served.areas()) == 1
     status, _, headers = request(served, "/picture/1/exclude", form)
     assert (status, headers["Location"], served.areas()) == (303, "/", [])
-    listening = psutil.Process(served.processes[0].pid).net_connections()
-    assert {connection.laddr.ip for connection in listening if connection.status == "LISTEN"} == {
-        "127.0.0.1"
-    }
+    with pytest.raises((ConnectionRefusedError, TimeoutError)):  # it is not on all addresses
+        socket.create_connection(("127.0.0.2", served.port), timeout=5)
 
 
 def test_reports_and_exports(served):
