@@ -25,12 +25,22 @@ class Tracker:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._connection = sqlite3.connect(path, timeout=patience, isolation_level=None)
         self.db = Database(self._connection, execute_plugins=False)
-        if 0 < version < len(connection.MIGRATION_FILES):
-            back_up(path, backups / f"{path.stem}-before-upgrade-from-format-{version}.db")
+        try:
+            self._prepare(version, backups)
+        except BaseException:
+            self.close()
+            raise
+
+    def _prepare(self, version: int, backups: Path) -> None:
+        is_behind = version < len(connection.MIGRATION_FILES)
+        if is_behind and version:
+            back_up(
+                self.path, backups / f"{self.path.stem}-before-upgrade-from-format-{version}.db"
+            )
         # With a write-ahead log, readers never block the writer.
         self.db.enable_wal()
         self.execute("PRAGMA foreign_keys = ON")
-        if version < len(connection.MIGRATION_FILES):
+        if is_behind:
             with self.transaction():
                 schema.migrations().apply(self.db)
 
