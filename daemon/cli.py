@@ -49,6 +49,7 @@ def command(context: click.Context, config: Path) -> None:
 
 for module in (setting_up, measuring, results, editing, files, learning):
     for subcommand in module.COMMANDS:
+        subcommand.short_help = subcommand.get_short_help_str(200)  # wrapped, not cut off
         command.add_command(subcommand)
 
 
