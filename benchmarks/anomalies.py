@@ -32,7 +32,7 @@ def study_points():
         label = parse_name(row["img_id"] + ".jpg").label
         identity = (label.org_id, label.clone, label.day, label.lab, label.stage, "")
         areas = (float(row["org_size_px2"]), float(row["org_size_mikrometer2"]))
-        ids = (number, int(row["org_id"]), None, number, number)
+        ids = (number, int(row["org_id"]), None, number)
         points.append(Point(*ids, *identity, *areas, *[None] * 4, "", *[None] * 4))
     return points
 

@@ -35,7 +35,6 @@ class Point:
     organoid_id: int
     picture_id: int | None
     outline_id: int
-    model_outline_id: int
     org_id: str
     clone: str
     day: float
