@@ -15,8 +15,8 @@ from pathlib import Path
 
 from daemon.names import parse_name
 from tracker.anomalies.survey import survey
+from tracker.design import Design
 from tracker.points import Experiment, Point
-from tracker.records import Design
 
 DATA = Path(os.environ.get("ORGANOID_WATCH_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

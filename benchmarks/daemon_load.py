@@ -22,12 +22,12 @@ import numpy as np
 import psutil
 
 from benchmarks.speed import DAYS, timed
-from daemon.config import load_config
-from daemon.experiment_files import make_experiment
-from daemon.intake import store
-from daemon.jobs import Measure, networks_for
+from daemon.ingest.intake import store
+from daemon.ingest.jobs import Measure, networks_for
+from daemon.ingest.scanning import scan
 from daemon.opening import current_tracker
-from daemon.scanning import scan
+from daemon.settings.config import load_config
+from daemon.settings.experiment_files import make_experiment
 from tests.support import Lab, encoded, rendered, wait_for
 
 
@@ -86,8 +86,8 @@ def fresh(lab, pictures):
             / 1e3
         )
         print(
-            f"{megapixels} megapixels: row after {time.perf_counter() - written:.2f} s, worker's"
-            f" peak {peak:.0f} MB"
+            f"{megapixels} megapixels: row after {time.perf_counter() - written:.2f} s,"
+            f" worker's peak {peak:.0f} MB"
         )
 
 

@@ -123,9 +123,9 @@ def main(work, only_rendered):
                 empties.setdefault("real strips beside the organoid", []).append(found == 0)
         overlap, error = np.array(scores).T
         print(
-            f"{folder}: n {len(scores)}, mean Dice {overlap.mean():.3f}, lowest"
-            f" {overlap.min():.3f},"
-            f" mean area error {error.mean():+.1%}, over 10%: {(abs(error) > 0.1).sum()}"
+            f"{folder}: n {len(scores)}, mean Dice {overlap.mean():.3f},"
+            f" lowest {overlap.min():.3f}, mean area error {error.mean():+.1%}, over 10%:"
+            f" {(abs(error) > 0.1).sum()}"
         )
     for name, shifts in moves.items():
         print(f"{name}: area moves {np.median(shifts):.1%} (median), {max(shifts):.1%} (worst)")
@@ -142,8 +142,8 @@ def main(work, only_rendered):
     print(f"good pictures warned: {len(warned)} of {len(warned_good)}", *warned)
     wrong, flagged = np.array(errors).T
     print(
-        f"degraded pictures: {wrong.sum()} of {len(wrong)} are over 10% off, and"
-        f" {flagged[wrong].mean():.0%} of those are flagged;"
+        f"degraded pictures: {wrong.sum()} of {len(wrong)} are over 10% off,"
+        f" and {flagged[wrong].mean():.0%} of those are flagged;"
         f" so are {flagged[~wrong].mean():.0%} of the rest"
     )
 

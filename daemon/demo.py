@@ -12,13 +12,15 @@ import cv2
 import numpy as np
 
 from daemon import logs
-from daemon.config import absolute, load_config, set_up_folder
 from daemon.errors import UserError
-from daemon.experiment_files import FILE_NAME, make_experiment
-from daemon.intake import known_signatures
+from daemon.ingest.known_files import known_signatures
 from daemon.opening import current_tracker, open_tracker
-from daemon.reporting import reports_now
-from daemon.running import run_daemon
+from daemon.outputs.reporting import reports_now
+from daemon.paths import absolute
+from daemon.service.running import run_daemon
+from daemon.settings.config import load_config
+from daemon.settings.experiment_files import FILE_NAME, make_experiment
+from daemon.settings.lab_folder import set_up_folder
 from models.rendering.scenes import plain_scene
 
 QUERY = (

@@ -5,22 +5,23 @@ import os
 from collections.abc import Callable
 from pathlib import Path, PurePath
 
-from daemon.config import absolute
 from daemon.errors import UserError
-from daemon.jobs import TraceOutline
+from daemon.ingest.jobs import TraceOutline
 from daemon.mri.names import is_nifti
 from daemon.names import is_picture, parse_name
-from tracker import changes
+from daemon.paths import absolute
+from tracker import changes, journal
+from tracker.captures import capture_row, name_of
 from tracker.database import Tracker
 from tracker.experiments import experiment_named
-from tracker.records import Tracing, name_key, organoid_key
+from tracker.records import Tracing
 
 
-def signature(author: str | None, reason: str) -> changes.Signature:
+def signature(author: str | None, reason: str) -> journal.Signature:
     try:
-        return changes.Signature((author or "").strip() or getpass.getuser(), reason.strip())
+        return journal.Signature((author or "").strip() or getpass.getuser(), reason.strip())
     except (OSError, KeyError, ImportError):  # an account without a name
-        return changes.Signature("unknown", reason.strip())
+        return journal.Signature("unknown", reason.strip())
 
 
 def find_captures(tracker: Tracker, wanted: str, experiment: str | None) -> list[int]:
@@ -49,15 +50,11 @@ def find_captures(tracker: Tracker, wanted: str, experiment: str | None) -> list
     elif label := parse_name(wanted).label:
         found = tracker.rows(
             f"{select} AND organoid_id IN (SELECT g.id FROM organoids g"
-            " JOIN clones k ON k.id = clone_id WHERE g.key = ? AND k.key = ?)"
+            " JOIN clones k ON k.id = clone_id WHERE k.key = ? AND g.key = ?)"
             " AND day = ? AND lab_id IN (SELECT id FROM labs WHERE key = ?) AND stage = ?"
             " AND state != 'held' ORDER BY counts DESC, id DESC",
             within,
-            organoid_key(label.org_id),
-            name_key(label.clone),
-            label.day,
-            name_key(label.lab),
-            label.stage,
+            *label.slot,
         )
         if len({row["experiment_id"] for row in found}) > 1:
             raise UserError(f"Several experiments have {label}. Say which with --experiment.")
@@ -83,10 +80,10 @@ def still_counting(tracker: Tracker, capture_id: int) -> str:
 
 
 def relabel_as(
-    tracker: Tracker, capture_id: int, name: str | None, signed: changes.Signature
+    tracker: Tracker, capture_id: int, name: str | None, signed: journal.Signature
 ) -> int:
-    capture = changes.capture_row(tracker, capture_id)
-    parsed = parse_name(name or changes.name_of(capture))
+    capture = capture_row(tracker, capture_id)
+    parsed = parse_name(name or name_of(capture))
     if not parsed.label:
         raise UserError(parsed.problem.replace("Rename it to", "Give a name of the form"))
     return changes.relabel(tracker, capture_id, parsed.label, signed)
@@ -96,13 +93,11 @@ def correct_outline(
     tracker: Tracker,
     capture_id: int,
     content: bytes,
-    signed: changes.Signature,
+    signed: journal.Signature,
     run: Callable[[TraceOutline], Tracing] = TraceOutline.__call__,
 ) -> int:
-    capture = changes.capture_row(tracker, capture_id)
+    capture = capture_row(tracker, capture_id)
     if capture["picture_id"] is None or capture["modality"] != "photo":
-        raise UserError(
-            f"{changes.name_of(capture)} is not a photograph, so it has no outline to correct."
-        )
+        raise UserError(f"{name_of(capture)} is not a photograph, so it has no outline to correct.")
     tracing = run(TraceOutline(content, (capture["width"], capture["height"])))
     return changes.correct(tracker, capture_id, tracing, signed)

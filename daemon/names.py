@@ -3,8 +3,9 @@
 import re
 import unicodedata
 
-from daemon.calibration import objective_named
-from tracker.records import FileName, Label
+from daemon.settings.calibration import objective_named
+from tracker.naming import Label
+from tracker.records import FileName
 
 PICTURE_EXTENSIONS = (".jpg", ".jpeg", ".tif", ".tiff", ".png", ".bmp", ".czi", ".lif")
 SIDECAR_FOLDERS = {".metadata", "metadata", "leicametadata"}

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from daemon.config import Config
 from daemon.errors import ConfigError
-from daemon.experiment_files import read_design
-from tracker.analysis import analyse_stale
+from daemon.settings.config import Config
+from daemon.settings.experiment_files import read_design
 from tracker.database import Tracker
-from tracker.experiments import set_design
+from tracker.design import Design
+from tracker.experiments import set_design, stale_experiments
 from tracker.scales import rescale_if_recalibrated
 
 log = logging.getLogger(__name__)
@@ -20,17 +20,29 @@ def open_tracker(config: Config, patience: float = 30) -> Tracker:
     return Tracker(config.tracker, config.calibrations, config.backup.folder, patience)
 
 
-def bring_up_to_date(tracker: Tracker) -> list[str]:
-    """Returns what is wrong with any `experiment.toml`; such a one keeps its last good design."""
-    problems = []
+def read_designs(tracker: Tracker) -> tuple[dict[int, Design], list[str]]:
+    """The good `experiment.toml` files by experiment, and what is wrong with the others."""
+    designs, problems = {}, []
     for experiment in tracker.rows("SELECT id, folder FROM experiments"):
         try:
             if design := read_design(Path(experiment["folder"])):
-                set_design(tracker, experiment["id"], design)
+                designs[experiment["id"]] = design
         except ConfigError as error:
             problems.append(str(error))
+    return designs, problems
+
+
+def bring_up_to_date(tracker: Tracker) -> list[str]:
+    """Returns what is wrong with any `experiment.toml`; such a one keeps its last good design."""
+    designs, problems = read_designs(tracker)
+    for experiment_id, design in designs.items():
+        set_design(tracker, experiment_id, design)
     rescale_if_recalibrated(tracker)
-    analyse_stale(tracker)
+    if stale := stale_experiments(tracker):
+        from tracker.analysis import store_analysis  # `status` seldom needs the rules
+
+        for experiment_id in stale:
+            store_analysis(tracker, experiment_id)
     return problems
 
 

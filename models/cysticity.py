@@ -5,10 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from models.arrays import Array
-from models.errors import UnsuitableModelError
 from models.framing import resized
 from models.preview import for_display
-from models.runtime import Network
+from models.runtime import Network, probability_of
 
 TASK = "cysts"
 SIDE = 224
@@ -24,9 +23,7 @@ def as_input(pixels: Array) -> Array:
 
 class CystClassifier:
     def __init__(self, model: Path) -> None:
-        self.network = Network(model)
-        if self.network.metadata.get("task") != TASK:
-            raise UnsuitableModelError(model, f"was not trained for {TASK}")
+        self.network = Network(model, TASK)
 
     def probability(self, pixels: Array) -> float:
-        return float(0.5 + 0.5 * np.tanh(self.network.run(as_input(pixels)[None]).item() / 2))
+        return float(probability_of(self.network.run(as_input(pixels)[None])).item())

@@ -11,22 +11,29 @@ from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when onnxruntime is imported
 
+import numpy as np
 import onnxruntime
 
 from models.arrays import Array
 from models.errors import UnsuitableModelError
 
 _ONLY_FATAL_MESSAGES = 4
-FINGERPRINT_LENGTH = 12
+_FINGERPRINT_LENGTH = 12
 
 
 def trained_on_metadata(sha256s: Iterable[str]) -> dict[str, str]:
     """A model records which files it has seen, so that `evaluate` can tell."""
-    return {"trained_on": " ".join(sorted({sha[:FINGERPRINT_LENGTH] for sha in sha256s}))}
+    return {"trained_on": " ".join(sorted({sha[:_FINGERPRINT_LENGTH] for sha in sha256s}))}
+
+
+def probability_of(logits: Array) -> Array:
+    """The logistic function, in a form that cannot overflow."""
+    probability: Array = 0.5 + 0.5 * np.tanh(logits / 2)
+    return probability
 
 
 class Network:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, task: str | None = None) -> None:
         self.path = path
         try:
             content = path.read_bytes()
@@ -50,6 +57,11 @@ class Network:
         self.input_shape = [side if isinstance(side, int) else None for side in inputs[0].shape]
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self.trained_on = frozenset(self.metadata.get("trained_on", "").split())
+        if task and self.metadata.get("task") != task:
+            raise UnsuitableModelError(path, f"was not trained for {task}")
+
+    def has_seen(self, sha256: str) -> bool:
+        return sha256[:_FINGERPRINT_LENGTH] in self.trained_on
 
     @property
     def device(self) -> str:

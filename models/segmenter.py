@@ -10,9 +10,9 @@ from models.arrays import Array
 from models.errors import UnsuitableModelError
 from models.framing import Box, input_size, resized, standardised, to_grey
 from models.outline import Outline, largest_object
-from models.runtime import Network
+from models.runtime import Network, probability_of
+from models.weights import SHIPPED_MODEL
 
-SHIPPED_MODEL = Path(__file__).parent / "weights" / "organoid.onnx"
 OVERVIEW_PIXELS = 224 * 160
 CLOSE_UP_PIXELS = 192 * 192
 CLOSE_UP_CONTEXT = 1.55
@@ -73,7 +73,7 @@ class Segmenter:
             # Mirrored, it is a second opinion even where the organoid fills the frame.
             close_up = self._look(grey, window, CLOSE_UP_PIXELS, mirrored=True)
         first_look = _regridded(overview, close_up)
-        seen, belief = first_look > 0, 0.5 + 0.5 * np.tanh(close_up.logits / 2)
+        seen, belief = first_look > 0, probability_of(close_up.logits)
         confidence = float(2 * belief[seen].sum() / (seen.sum() + belief.sum() + 1e-9))
         if confidence < LEAST_AGREEMENT:
             return nothing

@@ -64,10 +64,8 @@ def cyst_picture(seed, cystic):
     rng = np.random.default_rng(seed)
     area = rng.uniform(7000, 13_000)
     scene = plain_scene(seed, (256, 192), [(0.5, 0.5, area)])
-    picture, radius = (
-        np.where(scene.coverage > 0.5, scene.picture // 2, scene.picture),
-        (area / np.pi) ** 0.5,
-    )
+    picture = np.where(scene.coverage > 0.5, scene.picture // 2, scene.picture)
+    radius = (area / np.pi) ** 0.5
     for _ in range(3 * cystic):
         centre = (np.array([128, 96]) + rng.uniform(-0.4, 0.4, 2) * radius).astype(int).tolist()
         cv2.circle(

@@ -5,9 +5,9 @@ from typing import get_args
 import click
 
 from daemon.cli import command
-from daemon.config import Config
-from daemon.experiment_files import ExperimentFile
-from daemon.toml_files import Section
+from daemon.settings.config import Config
+from daemon.settings.experiment_files import ExperimentFile
+from daemon.settings.toml_files import Section
 from tests.support import ROOT, invoke
 from tracker.anomalies.finding import Kind
 

@@ -1,4 +1,4 @@
-"""Stores the anomalies and growth steps of each experiment that has changed."""
+"""Stores an experiment's anomalies and growth steps."""
 
 import math
 from collections.abc import Iterator
@@ -9,29 +9,27 @@ from itertools import pairwise
 from tracker.anomalies.finding import Finding
 from tracker.anomalies.survey import survey
 from tracker.database import Tracker
-from tracker.points import Experiment, Point, grouped, load_experiment
+from tracker.grouping import grouped
+from tracker.points import Experiment, Point, load_experiment
 from tracker.settling import adopt_commonest_spellings
 
 
-def analyse_stale(tracker: Tracker) -> None:
-    for [experiment_id] in tracker.execute(
-        "SELECT id FROM experiments WHERE revision != analysed_revision"
-    ).fetchall():
-        with tracker.transaction():
-            adopt_commonest_spellings(tracker, experiment_id)
-        # The thinking is done without the write lock, so that measuring goes on.
-        with tracker.transaction("DEFERRED"):
-            revision = tracker.value("SELECT revision FROM experiments WHERE id = ?", experiment_id)
-            experiment = load_experiment(tracker, experiment_id)
-        findings = findings_of(tracker, experiment)
-        steps = set(_steps(experiment.points))
-        with tracker.transaction():
-            if revision > tracker.value(
-                "SELECT analysed_revision FROM experiments WHERE id = ?", experiment_id
-            ):
-                _store_findings(tracker, experiment_id, findings)
-                _store_steps(tracker, experiment_id, steps)
-                tracker.update("experiments", experiment_id, {"analysed_revision": revision})
+def store_analysis(tracker: Tracker, experiment_id: int) -> None:
+    with tracker.transaction():
+        adopt_commonest_spellings(tracker, experiment_id)
+    # The thinking is done without the write lock, so that measuring goes on.
+    with tracker.transaction("DEFERRED"):
+        revision = tracker.value("SELECT revision FROM experiments WHERE id = ?", experiment_id)
+        experiment = load_experiment(tracker, experiment_id)
+    findings = findings_of(tracker, experiment)
+    steps = set(_steps(experiment.points))
+    with tracker.transaction():
+        if revision > tracker.value(
+            "SELECT analysed_revision FROM experiments WHERE id = ?", experiment_id
+        ):
+            _store_findings(tracker, experiment_id, findings)
+            _store_steps(tracker, experiment_id, steps)
+            tracker.update("experiments", experiment_id, {"analysed_revision": revision})
 
 
 def findings_of(
@@ -93,6 +91,7 @@ def _store_findings(tracker: Tracker, experiment_id: int, findings: list[Finding
         values = {
             "experiment_id": experiment_id,
             "key": finding.key,
+            "cause": finding.cause,
             "capture_id": finding.point and finding.point.capture_id,
             "organoid_id": finding.organoid_id,
             "partner_capture_id": finding.partner and finding.partner.capture_id,

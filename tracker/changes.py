@@ -1,53 +1,20 @@
-"""What people do to the record. Each change is a row with who, when and why, and can be undone."""
+"""What people can do to the record."""
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import PurePath
+from dataclasses import replace
 
 from tracker.anomalies.finding import ABOUT_SET_UP, Kind
-from tracker.connection import Row, timestamp
-from tracker.database import Tracker
+from tracker.captures import capture_row, label_of, name_of
+from tracker.database import Row, Tracker
 from tracker.errors import RefusedChangeError
+from tracker.journal import Change, Signature, make
+from tracker.naming import Label, in_words
 from tracker.recording import add_outline
-from tracker.records import Label, Tracing
-from tracker.settling import encode_label, settle
+from tracker.records import Tracing
+from tracker.settling import encode_label
 
 FATES = ("lost", "fused", "harvested")
-
-
-@dataclass(frozen=True)
-class Signature:
-    author: str
-    reason: str = ""
-
-
-@dataclass(frozen=True)
-class Change:
-    action: str
-    value: str
-    summary: str
-    experiment_id: int
-    capture_id: int | None = None
-    organoid_id: int | None = None
-
-
-def capture_row(tracker: Tracker, capture_id: int) -> Row:
-    if not (row := tracker.row("SELECT * FROM capture_details WHERE capture_id = ?", capture_id)):
-        raise RefusedChangeError("That picture is not in the tracker.")
-    return row
-
-
-def label_of(capture: Row) -> Label | None:
-    if capture["organoid_id"] is None:
-        return None
-    return Label(
-        *(capture[part] for part in ("org_id", "clone", "day", "lab", "stage", "objective"))
-    )
-
-
-def name_of(capture: Row) -> str:
-    return str(label_of(capture) or PurePath(capture["path"]).name)
 
 
 def exclude(tracker: Tracker, capture_ids: Sequence[int], signature: Signature) -> int:
@@ -88,9 +55,8 @@ def _relabelled(tracker: Tracker, capture: Row, label: Label) -> list[Change]:
     """Its copies and exports go with it, or one of them would count under the old name."""
     twins = tracker.rows(
         "SELECT * FROM capture_details WHERE capture_id IN"
-        " (SELECT id FROM captures WHERE organoid_id = ? AND shot_id = (SELECT shot_id"
-        " FROM captures WHERE id = ?2)"
-        " AND id != ?2 AND NOT retired)",
+        " (SELECT id FROM captures WHERE organoid_id = ? AND shot_id ="
+        " (SELECT shot_id FROM captures WHERE id = ?2) AND id != ?2 AND NOT retired)",
         capture["organoid_id"],
         capture["capture_id"],
     )
@@ -121,7 +87,7 @@ def accept(tracker: Tracker, finding_ids: Sequence[int], signature: Signature) -
             continue
         capture = found["capture_id"] and capture_row(tracker, found["capture_id"])
         where = name_of(capture) if capture else found["clone"] or "all clones"
-        summary = f"Accepted the warning {found['kind'].replace('_', ' ')} on {where}"
+        summary = f"Accepted the warning {in_words(found['kind'])} on {where}"
         ids = (found[key] for key in ("experiment_id", "capture_id", "organoid_id"))
         changes.append(Change("accept", found["key"], summary, *ids))
         if (
@@ -166,66 +132,12 @@ def end(tracker: Tracker, organoid_id: int, fate: str, signature: Signature) -> 
     )
 
 
-def undo(tracker: Tracker, batch: int, author: str) -> str:
-    with tracker.transaction():
-        rows = tracker.rows(
-            "SELECT * FROM changes WHERE batch = ? AND batch > 0 AND undone_at IS NULL", batch
-        )
-        if not rows:
-            raise RefusedChangeError(
-                f"There is no change {batch} to undo, or it is undone already."
-            )
-        tracker.execute(
-            "UPDATE changes SET undone_at = ?, undone_by = ?, reported_on = NULL WHERE batch = ?"
-            " AND undone_at IS NULL",
-            timestamp(),
-            author,
-            batch,
-        )
-        _take_effect(tracker, batch)
-    return str(rows[0]["summary"])
-
-
-def summary_of(tracker: Tracker, batch: int) -> str:
-    summaries = tracker.execute(
-        "SELECT DISTINCT summary FROM changes WHERE batch = ? ORDER BY id", batch
-    ).fetchall()
-    more = f", and {len(summaries) - 2} more" if len(summaries) > 2 else ""
-    return "; ".join(summary for [summary] in summaries[:2]) + more
-
-
 def _to(capture: Row, action: str, value: str, summary: str) -> Change:
     return Change(
-        action,
-        value,
-        summary,
-        capture["experiment_id"],
-        capture["capture_id"],
-        capture["organoid_id"],
+        action=action,
+        value=value,
+        summary=summary,
+        experiment_id=capture["experiment_id"],
+        capture_id=capture["capture_id"],
+        organoid_id=capture["organoid_id"],
     )
-
-
-def make(tracker: Tracker, changes: Sequence[Change], signature: Signature) -> int:
-    """Returns the number under which the changes can be undone together."""
-    with tracker.transaction():
-        batch: int = tracker.value("SELECT coalesce(max(batch), 0) + 1 FROM changes")
-        for change in changes:
-            tracker.insert(
-                "changes", vars(change) | vars(signature) | {"batch": batch, "made_at": timestamp()}
-            )
-        _take_effect(tracker, batch)
-    return batch
-
-
-def _take_effect(tracker: Tracker, batch: int) -> None:
-    touched = tracker.execute(
-        "SELECT capture_id FROM changes WHERE batch = ?1 AND capture_id IS NOT NULL UNION"
-        " SELECT twin.id FROM changes JOIN captures c ON c.id = capture_id"
-        " JOIN captures twin ON twin.picture_id = c.picture_id WHERE batch = ?1",
-        batch,
-    ).fetchall()
-    settle(tracker, [capture_id for [capture_id] in touched])
-    for [experiment_id] in tracker.execute(
-        "SELECT DISTINCT experiment_id FROM changes WHERE batch = ?", batch
-    ).fetchall():
-        tracker.mark_stale(experiment_id)

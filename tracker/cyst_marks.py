@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tracker.changes import Change, Signature, make
 from tracker.database import Tracker
+from tracker.journal import Change, Signature, make
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,21 @@
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sqlite_utils import Database
-
-from tracker import connection, schema
+from tracker import file_format
 from tracker.backups import back_up
-from tracker.connection import Row
-from tracker.records import Calibrations
+from tracker.calibrations import Calibrations
+
+Row = dict[str, Any]
+
+
+def timestamp(moment: float | None = None) -> str:
+    """Local time, as the views show it."""
+    when = datetime.now() if moment is None else datetime.fromtimestamp(moment)
+    return when.isoformat(" ", "seconds")
 
 
 class Tracker:
@@ -21,10 +27,9 @@ class Tracker:
         """`patience` is how many seconds a write waits for another program's lock."""
         self.path = path
         self.calibrations = calibrations
-        version = connection.format_version(path)
+        version = file_format.format_version(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         self._connection = sqlite3.connect(path, timeout=patience, isolation_level=None)
-        self.db = Database(self._connection, execute_plugins=False)
         try:
             self._prepare(version, backups)
         except BaseException:
@@ -32,17 +37,20 @@ class Tracker:
             raise
 
     def _prepare(self, version: int, backups: Path) -> None:
-        is_behind = version < len(connection.MIGRATION_FILES)
+        is_behind = version < len(file_format.MIGRATION_FILES)
         if is_behind and version:
             back_up(
                 self.path, backups / f"{self.path.stem}-before-upgrade-from-format-{version}.db"
             )
         # With a write-ahead log, readers never block the writer.
-        self.db.enable_wal()
+        self.execute("PRAGMA journal_mode = WAL").fetchall()
         self.execute("PRAGMA foreign_keys = ON")
         if is_behind:
+            # sqlite-utils imports pandas, which would double the start of every command.
+            from tracker.migrating import migrate
+
             with self.transaction():
-                schema.migrations().apply(self.db)
+                migrate(self._connection)
 
     def __enter__(self) -> "Tracker":
         return self
@@ -56,21 +64,22 @@ class Tracker:
     @contextmanager
     def transaction(self, lock: str = "IMMEDIATE") -> Iterator[None]:
         """Takes the write lock at the start: taken later, SQLite would not wait for it."""
-        if self._connection.in_transaction:
-            with self.db.atomic():
-                yield
-            return
-        self.execute(f"BEGIN {lock}")
+        is_nested = self._connection.in_transaction
+        self.execute("SAVEPOINT part" if is_nested else f"BEGIN {lock}")
         try:
             yield
-            self.execute("COMMIT")
-        finally:
-            self._connection.rollback()
+            self.execute("RELEASE part" if is_nested else "COMMIT")
+        except BaseException:
+            if not is_nested:
+                self._connection.rollback()
+            elif self._connection.in_transaction:  # a full disk ends the whole transaction
+                self.execute("ROLLBACK TO part")
+                self.execute("RELEASE part")
+            raise
 
-    def checkpoint(self) -> bool:
-        """Moves the log into the main file. False while a reader's old snapshot prevents it."""
-        [(_, logged, moved)] = self.execute("PRAGMA wal_checkpoint(PASSIVE)")
-        return bool(logged == moved)
+    def checkpoint(self) -> None:
+        """Moves the log into the main file, as far as readers' old snapshots allow."""
+        self.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
         return self._connection.execute(sql, parameters)
@@ -79,7 +88,9 @@ class Tracker:
         self._connection.executemany(sql, parameters)
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
-        return connection.rows(self._connection, sql, *parameters)
+        cursor = self.execute(sql, *parameters)
+        names = [column[0] for column in cursor.description]
+        return [dict(zip(names, row, strict=True)) for row in cursor]
 
     def row(self, sql: str, *parameters: Any) -> Row | None:
         return next(iter(self.rows(sql, *parameters)), None)
@@ -88,8 +99,7 @@ class Tracker:
         found = self.execute(sql, *parameters).fetchall()
         return found[0][0] if found else None
 
-    # sqlite-utils' own insert and update inspect the table on every call, which would cost
-    # more than the network does.
+    # sqlite-utils' insert and update inspect the table on every call, which costs milliseconds.
     def insert(self, table: str, values: Mapping[str, Any]) -> int:
         sql = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
         return self.execute(sql, *values.values()).lastrowid or 0

@@ -7,8 +7,8 @@ from itertools import count
 from pathlib import Path
 
 from tracker.database import Tracker
+from tracker.design import Design
 from tracker.errors import TrackerError
-from tracker.records import Design
 
 ACTIVE_FOR = timedelta(days=14)
 
@@ -39,10 +39,21 @@ def set_design(tracker: Tracker, experiment_id: int, design: Design) -> None:
             tracker.mark_stale(experiment_id)
 
 
+def experiment_name(tracker: Tracker, experiment_id: int) -> str:
+    name: str = tracker.value("SELECT name FROM experiments WHERE id = ?", experiment_id)
+    return name
+
+
 def design_of(tracker: Tracker, experiment_id: int) -> Design:
     return Design.from_json(
         tracker.value("SELECT design FROM experiments WHERE id = ?", experiment_id)
     )
+
+
+def stale_experiments(tracker: Tracker) -> list[int]:
+    """Those that have changed since their anomalies and growth were stored."""
+    stale = tracker.execute("SELECT id FROM experiments WHERE revision != analysed_revision")
+    return [experiment_id for [experiment_id] in stale]
 
 
 def experiments_with_data(tracker: Tracker) -> dict[int, str]:
@@ -60,8 +71,8 @@ def active_experiments(tracker: Tracker, day: date) -> dict[int, str]:
     names = experiments_with_data(tracker)
     latest = tracker.execute(
         "SELECT experiment_id, max(CASE WHEN date(recorded_at) <= ?1 THEN recorded_at"
-        " WHEN date(captured_at) <= ?1 THEN captured_at END) AS news FROM captures"
-        " WHERE NOT retired"
+        " WHEN date(captured_at) <= ?1 THEN captured_at END) AS news"
+        " FROM captures WHERE NOT retired"
         " GROUP BY 1 HAVING news IS NOT NULL ORDER BY news DESC, max(id) DESC",
         day.isoformat(),
     ).fetchall()

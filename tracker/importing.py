@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tracker.connection import timestamp
-from tracker.database import Tracker
+from tracker.database import Tracker, timestamp
 from tracker.errors import RefusedChangeError
+from tracker.naming import Label
 from tracker.recording import add_outline
-from tracker.records import Label, Tracing, name_key, organoid_key
+from tracker.records import Tracing
 from tracker.settling import decode_label, encode_label, settle
 
 IMPORTED = "imported"
@@ -29,23 +29,13 @@ class TableRow:
         return bool(shared) and all(math.isclose(a, b, rel_tol=1e-4) for a, b in shared)
 
 
-def _slot(label: Label) -> tuple[object, ...]:
-    return (
-        organoid_key(label.org_id),
-        name_key(label.clone),
-        label.day,
-        name_key(label.lab),
-        label.stage,
-    )
-
-
 def import_rows(
     tracker: Tracker, experiment_id: int, source: str, rows: Sequence[TableRow], replace: bool
 ) -> int:
     """All rows or none. Returns how many were new."""
     with tracker.transaction():
         earlier = {
-            _slot(decode_label(label)): (area_px, area_um2)
+            decode_label(label).slot: (area_px, area_um2)
             for label, area_px, area_um2 in tracker.execute(
                 "SELECT file_label, area_px, stated_area_um2 FROM captures c"
                 " JOIN outlines o ON o.id = model_outline_id"
@@ -56,7 +46,7 @@ def import_rows(
         first_seen: dict[object, TableRow] = {}
         added = []
         for row in rows:
-            first = first_seen.setdefault(slot := _slot(row.label), row)
+            first = first_seen.setdefault(slot := row.label.slot, row)
             if not row.has_areas(first.area_px, first.area_um2):
                 raise RefusedChangeError(
                     f"{first.place} and {row.place} give different areas for {row.label}."
@@ -67,8 +57,8 @@ def import_rows(
             if slot in earlier and not replace:
                 raise RefusedChangeError(
                     f"{row.place}: another area for {row.label} was imported earlier."
-                    " For another batch use"
-                    " --experiment NAME; for corrected values use --replace. Nothing was imported."
+                    " For another batch use --experiment NAME; for corrected values use --replace."
+                    " Nothing was imported."
                 )
             added.append(_add(tracker, experiment_id, source, row))
         settle(tracker, added)

@@ -4,8 +4,7 @@ import json
 from collections.abc import Callable
 from pathlib import PurePath
 
-from tracker.connection import Row, timestamp
-from tracker.database import Tracker
+from tracker.database import Row, Tracker, timestamp
 from tracker.records import SeenFile
 from tracker.standing import LONGEST_RETAKE_DELAY
 

@@ -1,32 +1,21 @@
 """The measurements of one experiment, as the analysis sees them."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import date
-from typing import TypeVar
 
 from tracker.database import Tracker
+from tracker.design import Design, ProtocolEvent
 from tracker.experiments import design_of
-from tracker.records import Design, ProtocolEvent, stage_order
+from tracker.naming import in_words, stage_order
 
 Moment = tuple[float, int, str]
 """Day, the stage's place within the day, and stage."""
 
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
-
 
 def moment_name(moment: Moment) -> str:
-    return f"day {moment[0]:g}" + (f" ({moment[2].replace('_', ' ')})" if moment[2] else "")
+    return f"day {moment[0]:g}" + (f" ({in_words(moment[2])})" if moment[2] else "")
 
 
 @dataclass(eq=False, slots=True)
@@ -116,16 +105,16 @@ def load_experiment(tracker: Tracker, experiment_id: int, until: date | None = N
         experiment_id,
     )
     return Experiment(
-        experiment_id,
-        design_of(tracker, experiment_id),
-        points,
-        {
+        id=experiment_id,
+        design=design_of(tracker, experiment_id),
+        points=points,
+        excluded={
             (organoid, lab, (day, stage_order(stage), stage))
             for organoid, lab, day, stage in excluded
         },
-        dict(ended),
-        dict(namesakes),
-        [
+        ended=dict(ended),
+        namesakes=dict(namesakes),
+        flagged_scans=[
             Point(*row)
             for row in tracker.execute(
                 f"SELECT {columns} {scans} AND counts AND flags != ''", experiment_id

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 
 from tracker import moves
-from tracker.connection import Row, timestamp
-from tracker.database import Tracker
+from tracker.database import Row, Tracker, timestamp
 from tracker.records import FileName, Reading, SeenFile, Tracing
 from tracker.settling import encode_label, settle
 

@@ -77,9 +77,9 @@ def mark_reported(tracker: Tracker, report: DueReport, path: Path, mail: bool) -
                 newest,
             )
         tracker.execute(
-            "UPDATE findings SET reported_on = ?1 WHERE experiment_id = ?2 AND reported_on IS NULL"
-            " AND NOT EXISTS (SELECT 1 FROM captures WHERE id = capture_id"
-            " AND reported_on IS NULL)",
+            "UPDATE findings SET reported_on = ?1"
+            " WHERE experiment_id = ?2 AND reported_on IS NULL AND NOT EXISTS"
+            " (SELECT 1 FROM captures WHERE id = capture_id AND reported_on IS NULL)",
             day,
             report.experiment_id,
         )

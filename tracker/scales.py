@@ -3,9 +3,8 @@
 from datetime import date
 from functools import cache
 
-from tracker.connection import Row
-from tracker.database import Tracker
-from tracker.records import Calibrations, Scale, ScaleQuestion
+from tracker.calibrations import Calibrations, Scale, ScaleQuestion
+from tracker.database import Row, Tracker
 
 _CAPTURES = """
     SELECT c.id, c.experiment_id, c.objective, c.day, substr(c.captured_at, 1, 10) AS captured_on,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from tracker.database import Tracker
-from tracker.records import Label, name_key, organoid_key
+from tracker.naming import Label, name_key, organoid_key
 from tracker.scales import scale_capture
 from tracker.standing import Candidate, standings
 

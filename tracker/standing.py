@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
-from tracker.connection import timestamp
+from tracker.database import timestamp
 
 DAY = 86_400
 # Nobody retakes a day's picture this much later; weekly batches are further apart.
@@ -106,11 +106,10 @@ def _standing(file: Candidate, shot: Shot, newest: Shot | None, rival: Shot | No
     if rival:
         return Standing(
             "held",
-            f"This organoid was at day {rival.best.day:g} on"
-            f" {timestamp(rival.captured)[:10]}, so day"
-            f" {file.day:g} on {timestamp(shot.captured)[:10]} looks like another"
-            " batch with the same"
-            " names. Run `organoid-watch experiment new NAME` and move the file into that folder."
+            f"This organoid was at day {rival.best.day:g} on {timestamp(rival.captured)[:10]},"
+            f" so day {file.day:g} on {timestamp(shot.captured)[:10]} looks like another batch with"
+            " the same names."
+            " Run `organoid-watch experiment new NAME` and move the file into that folder."
             " If it is the same organoid, run `organoid-watch relabel FILE` to confirm its name.",
         )
     if file is not shot.best:

@@ -41,6 +41,10 @@ def mask_of(tracker: Tracker, capture_id: int) -> NDArray[np.uint8]:
     return mask
 
 
+def mask_png(tracker: Tracker, capture_id: int) -> bytes:
+    return cv2.imencode(".png", mask_of(tracker, capture_id))[1].tobytes()
+
+
 def thumbnail_of(tracker: Tracker, capture_id: int) -> Thumbnail | None:
     """None for a row from a table."""
     row = tracker.row(

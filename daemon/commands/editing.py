@@ -27,7 +27,7 @@ why = click.option("--reason", default="", help="Why, for the record.")
 
 
 def _confirm(tracker: "Tracker", batch: int) -> None:
-    from tracker.changes import summary_of
+    from tracker.journal import summary_of
 
     say(f"{summary_of(tracker, batch)}. To take it back: organoid-watch undo {batch}")
 
@@ -104,10 +104,10 @@ def correct(
 def undo(change: int, by: str | None) -> None:
     """Take back a change, by its number in `history`."""
     from daemon.editing import signature
-    from tracker import changes
+    from tracker import journal
 
     with the_tracker() as tracker:
-        say(f"Undone: {changes.undo(tracker, change, signature(by, '').author)}")
+        say(f"Undone: {journal.undo(tracker, change, signature(by, '').author)}")
 
 
 @click.command()
@@ -137,8 +137,8 @@ def history(experiment: str | None) -> None:
 @signed
 def import_cysts(file: Path, by: str | None, experiment: str | None) -> None:
     """Mark organoids cystic or not from a table with organoid, clone, cystic and perhaps day."""
-    from daemon.cyst_tables import marks_from
     from daemon.editing import signature
+    from daemon.tables.cysts import marks_from
     from tracker.cyst_marks import mark_cysts
     from tracker.experiments import experiment_named
 

@@ -24,8 +24,8 @@ from daemon.logs import printable
 @click.option("--model", type=options.FILE, help="Default: the shipped model.")
 def segment(images: tuple[Path, ...], out: Path, model: Path | None) -> None:
     """Write a 0/255 mask for each image, or for each one in a folder."""
-    from daemon.masking import write_masks
     from daemon.names import is_picture
+    from daemon.outputs.masking import write_masks
 
     files = [
         f

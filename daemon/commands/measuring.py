@@ -12,7 +12,9 @@ from daemon.commands import options
 from daemon.commands.options import say, the_config
 
 if TYPE_CHECKING:
-    from daemon.intake import Receipt
+    from daemon.ingest.pool import WorkerPool
+    from daemon.ingest.receipts import Receipt
+    from daemon.settings.config import Config
 
 MOST_PLAIN_LINES = 20
 
@@ -20,10 +22,20 @@ MOST_PLAIN_LINES = 20
 @click.command()
 def run() -> None:
     """Watch the folders, measure, report, and serve the review page."""
-    from daemon.running import run_daemon
+    from daemon.service.running import run_daemon
 
     logs.log_to_terminal(with_times=True)
     run_daemon(options.config_path())
+
+
+def _start_workers(config: "Config", for_many: bool) -> "WorkerPool":
+    """Call it first, so that they start while this process is still importing."""
+    from daemon.ingest.cores import usable_cores, yield_to_the_camera
+    from daemon.ingest.jobs import model_check
+    from daemon.ingest.pool import WorkerPool
+
+    yield_to_the_camera()
+    return WorkerPool(model_check(config), usable_cores() if for_many else 1)
 
 
 def _follow(progress: Iterator[tuple[int, list["Receipt"]]], total: int) -> Counter[str]:
@@ -62,25 +74,19 @@ def _conclude(states: Counter[str], unchanged: int) -> None:
 @options.into_experiment
 def ingest(paths: tuple[Path, ...], experiment: str | None) -> None:
     """Measure files or folders once."""
-    from daemon.jobs import model_check
-    from daemon.workers import WorkerPool, usable_cores, yield_to_the_camera
 
     config = the_config()
-    yield_to_the_camera()
     many = len(paths) > MOST_PLAIN_LINES or any(path.is_dir() for path in paths)
-    # The workers start while this process is still importing.
     with (
-        WorkerPool(model_check(config), usable_cores() if many else 1) as pool,
+        _start_workers(config, many) as pool,
         options.the_tracker() as tracker,
     ):
-        from daemon.batch import find_pictures, forget_gone, measure_all
-        from daemon.intake import known_signatures
+        from daemon.ingest.batch import find_pictures, forget_gone, measure_all
+        from daemon.ingest.known_files import known_signatures
 
         home = options.folder_for_new_data(tracker, config, experiment) if experiment else None
-        found, known = (
-            find_pictures(paths, config, home),
-            known_signatures(tracker, retry_failed=True),
-        )
+        found = find_pictures(paths, config, home)
+        known = known_signatures(tracker, retry_failed=True)
         files = [file for file in found if known.get(file.path) != file.signature]
         states = _follow(measure_all(files, pool, tracker, config), len(files))
         forget_gone(tracker, paths)
@@ -92,13 +98,10 @@ def ingest(paths: tuple[Path, ...], experiment: str | None) -> None:
 @click.option("--lab", help="Only this lab's pictures.")
 def reprocess(experiment: str | None, lab: str | None) -> None:
     """Measure again with the current model. Earlier values and corrections are kept."""
-    from daemon.batch import measure_all, originals
-    from daemon.jobs import model_check
-    from daemon.workers import WorkerPool, usable_cores, yield_to_the_camera
+    from daemon.ingest.batch import measure_all, originals
 
     config = the_config()
-    yield_to_the_camera()
-    with WorkerPool(model_check(config), usable_cores()) as pool, options.the_tracker() as tracker:
+    with _start_workers(config, for_many=True) as pool, options.the_tracker() as tracker:
         files, labs, gone = originals(tracker, options.chosen_experiments(tracker, experiment), lab)
         states = _follow(measure_all(files, pool, tracker, config, labs), len(files))
     if gone:
@@ -115,9 +118,9 @@ def reprocess(experiment: str | None, lab: str | None) -> None:
 )
 def import_table(file: Path, experiment: str | None, lab: str | None, replace: bool) -> None:
     """Take in earlier measurements from CSV or xlsx."""
-    from daemon.config import absolute
-    from daemon.experiment_files import experiment_folder
-    from daemon.size_tables import read_sizes
+    from daemon.paths import absolute
+    from daemon.settings.experiment_files import experiment_folder
+    from daemon.tables.sizes import read_sizes
     from tracker.experiments import experiment_at
     from tracker.importing import import_rows
 

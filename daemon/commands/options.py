@@ -10,12 +10,13 @@ import click
 from daemon.logs import printable
 
 if TYPE_CHECKING:
-    from daemon.config import Config
+    from daemon.settings.config import Config
     from tracker.database import Tracker
 
 ANY_PATH = click.Path(path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
+DATE = click.DateTime(["%Y-%m-%d"])
 
 one_experiment = click.option("--experiment", metavar="NAME", help="Only this experiment.")
 into_experiment = click.option(
@@ -35,7 +36,7 @@ def config_path() -> Path:
 
 
 def the_config() -> "Config":
-    from daemon.config import load_config
+    from daemon.settings.config import load_config
 
     return load_config(config_path())
 
@@ -50,20 +51,18 @@ def the_tracker() -> Iterator["Tracker"]:
 
 
 def chosen_experiments(tracker: "Tracker", name: str | None) -> dict[int, str]:
-    from tracker.experiments import experiment_named, experiments_with_data
+    from tracker.experiments import experiment_name, experiment_named, experiments_with_data
 
     if name is None:
         return experiments_with_data(tracker)
     experiment_id = experiment_named(tracker, name)
-    return {
-        experiment_id: tracker.value("SELECT name FROM experiments WHERE id = ?", experiment_id)
-    }
+    return {experiment_id: experiment_name(tracker, experiment_id)}
 
 
-def folder_for_new_data(tracker: "Tracker", config: "Config", name: str | None) -> Path:
-    from daemon.experiment_files import make_experiment
+def folder_for_new_data(tracker: "Tracker", config: "Config", name: str) -> Path:
+    from daemon.settings.experiment_files import make_experiment
 
-    if name is None or name.casefold() == config.watch[0].name.casefold():
+    if name.casefold() == config.watch[0].name.casefold():
         return config.watch[0]
     known = tracker.value("SELECT folder FROM experiments WHERE name = ? COLLATE NOCASE", name)
     return Path(known) if known else make_experiment(config, name)

@@ -14,7 +14,7 @@ from daemon.errors import UserError
 @click.option("--json", "as_json", is_flag=True, help="For scripts.")
 def status(as_json: bool) -> None:
     """Show the daemon's health and the held files. Exits with 1 if a person is needed."""
-    from daemon.health import check_health
+    from daemon.service.health import check_health
 
     health = check_health(the_config())
     if as_json:
@@ -33,7 +33,7 @@ def status(as_json: bool) -> None:
 @click.option(
     "--date",
     "day",
-    type=click.DateTime(["%Y-%m-%d"]),
+    type=options.DATE,
     metavar="YYYY-MM-DD",
     help="Rebuild an earlier day's report.",
 )
@@ -45,7 +45,7 @@ def report(out: Path | None, experiment: str | None, day: datetime | None, mail:
         raise click.BadParameter("That day has not come yet.", param_hint="--date")
     if mail and not config.mail:
         raise UserError("The config has no [mail] section. Add one; config.toml shows how.")
-    from daemon.reporting import reports_now
+    from daemon.outputs.reporting import reports_now
 
     with the_tracker() as tracker:
         chosen = options.chosen_experiments(tracker, experiment) if experiment else None
@@ -54,7 +54,7 @@ def report(out: Path | None, experiment: str | None, day: datetime | None, mail:
         path = job()
         say(path)
         if mail and config.mail:
-            from daemon.mail import send_report
+            from daemon.outputs.mail import send_report
 
             send_report(config.mail, path, f"Organoids: {path.stem}")
 
@@ -67,7 +67,7 @@ def report(out: Path | None, experiment: str | None, day: datetime | None, mail:
 )
 def export(out: Path | None, experiment: str | None, masks: bool) -> None:
     """Write CSV, xlsx, SVG figures and masks, in a folder for each experiment."""
-    from daemon.exporting import export_to
+    from daemon.outputs.exporting import export_to
 
     with the_tracker() as tracker:
         if not (chosen := options.chosen_experiments(tracker, experiment)):

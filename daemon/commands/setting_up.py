@@ -7,23 +7,21 @@ from pathlib import Path
 
 import click
 
-from daemon.commands.options import FILE, FOLDER, config_path, say, the_config, the_tracker
+from daemon.commands.options import DATE, FILE, FOLDER, config_path, say, the_config, the_tracker
 from daemon.errors import UserError
-
-DATE = click.DateTime(["%Y-%m-%d"])
 
 
 @click.command()
 @click.argument("folder", type=FOLDER, required=False, metavar="[DIR]")
 def init(folder: Path | None) -> None:
     """Write config.toml and make inbox/ and reports/. Nothing is overwritten."""
-    from daemon.config import set_up_folder
+    from daemon.settings.lab_folder import set_up_folder
 
     path = folder / "config.toml" if folder else config_path()
     if set_up_folder(path):
         say(
-            f"Wrote {path}. Add your lab's calibration there, then start `organoid-watch run`"
-            " in its folder."
+            f"Wrote {path}."
+            " Add your lab's calibration there, then start `organoid-watch run` in its folder."
         )
     else:
         say(f"{path} exists already and was left as it is.")
@@ -38,7 +36,7 @@ def experiment() -> None:
 @click.argument("name")
 def new(name: str) -> None:
     """Make a folder for a new batch inside the first watch folder."""
-    from daemon.experiment_files import FILE_NAME, make_experiment
+    from daemon.settings.experiment_files import FILE_NAME, make_experiment
     from tracker.experiments import experiments_with_data
 
     with the_tracker() as tracker:
@@ -96,7 +94,7 @@ def calibrate(
     until_date: datetime | None,
 ) -> None:
     """Add or correct a calibration from a scale bar. Stored sizes follow."""
-    from daemon.calibrating import only_image_size, save_calibration
+    from daemon.settings.calibrating import only_image_size, save_calibration
 
     size, day_range = _pair(image_size, "1024x768"), _pair(days, "0-10")
     if not size and picture:
@@ -138,8 +136,8 @@ def service() -> None:
 )
 def install(user: str | None, only_print: bool) -> None:
     """A systemd unit on Linux (use sudo), a scheduled task on Windows."""
-    from daemon.config import absolute
-    from daemon.services import definition, install_service
+    from daemon.paths import absolute
+    from daemon.service.installing import definition, install_service
 
     text = definition(absolute(config_path()), the_config(), user)
     if only_print:
@@ -152,7 +150,7 @@ def install(user: str | None, only_print: bool) -> None:
 @service.command()
 def uninstall() -> None:
     """Stop and remove the service. All data stay."""
-    from daemon.services import uninstall_service
+    from daemon.service.installing import uninstall_service
 
     uninstall_service()
     say("Removed the service.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from daemon.jobs import Networks
+from daemon.ingest.jobs import Networks
 from daemon.mri.names import DIFFUSION_MAPS, companions_of, scan_stem
 from daemon.mri.volumes import Volume, read_volume
 from daemon.readers.picture import UnsupportedError
@@ -52,16 +52,16 @@ def read_scan(path: Path) -> Scan:
             flags.add("mask_geometry")
         else:
             raise UnsupportedError(
-                f"{Path(place).name} has the shape {other.stored.shape}, but the scan has"
-                f" {volume.stored.shape}."
+                f"{Path(place).name} has the shape {other.stored.shape},"
+                f" but the scan has {volume.stored.shape}."
                 " Save it on the scan's grid, or copy the rest of the scan."
             )
     return Scan(
-        volume,
-        np.nan_to_num(volume.upright(), posinf=0, neginf=0),
-        companions,
-        hashes,
-        tuple(flags),
+        volume=volume,
+        values=np.nan_to_num(volume.upright(), posinf=0, neginf=0),
+        companions=companions,
+        hashes=hashes,
+        flags=tuple(flags),
     )
 
 
@@ -70,8 +70,8 @@ def measure_scan_file(path: Path, networks: Networks) -> Reading:
     voxel_mm = scan.volume.voxel_mm
     if np.allclose(voxel_mm, 1) or not FINEST_VOXEL_MM < voxel_mm.min() < COARSEST_VOXEL_MM:
         raise UnsupportedError(
-            f"The header gives voxels of {voxel_mm.min():g} mm, which is a placeholder or another"
-            " unit. Correct it."
+            f"The header gives voxels of {voxel_mm.min():g} mm,"
+            " which is a placeholder or another unit. Correct it."
         )
     masks, sources = {}, []
     for kind, task, model in (
@@ -86,8 +86,8 @@ def measure_scan_file(path: Path, networks: Networks) -> Reading:
             sources.append(segmenter.network.name)
     if "mask" not in masks:
         raise UnsupportedError(
-            f"The scan has no mask. Put {scan_stem(path.name)}_mask.nii.gz beside it, or set"
-            " `mri_organoid` under [model] in the config."
+            f"The scan has no mask. Put {scan_stem(path.name)}_mask.nii.gz beside it,"
+            " or set `mri_organoid` under [model] in the config."
         )
     if scan.hashes:
         sources.append(f"files@{hashlib.sha256(repr(scan.hashes).encode()).hexdigest()[:16]}")
@@ -97,11 +97,11 @@ def measure_scan_file(path: Path, networks: Networks) -> Reading:
     flags = scan.flags if organoid.any() else ("empty_mask",)
     slices = orthogonal_slices(scan.values, voxel_mm, organoid, cysts)
     return Reading(
-        scan.volume.sha256,
-        slices.shape[1],
-        slices.shape[0],
-        preview.jpeg(slices, slices.shape[1], 85),
-        Tracing(" + ".join(sources), flags, extras=tuple(measures.items())),
+        sha256=scan.volume.sha256,
+        width=slices.shape[1],
+        height=slices.shape[0],
+        preview_jpeg=preview.jpeg(slices, slices.shape[1], 85),
+        tracing=Tracing(" + ".join(sources), flags, extras=tuple(measures.items())),
         stated_time=scan.volume.time,
         modality="mri",
     )

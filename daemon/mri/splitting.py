@@ -11,9 +11,9 @@ from daemon.errors import UserError
 from daemon.mri.measuring import read_scan
 from daemon.mri.names import scan_stem
 from daemon.names import parse_name
-from daemon.reporting import save
+from daemon.outputs.saving import save
 from models.mri.tubes import tube_ranges
-from tracker.records import file_safe
+from tracker.naming import file_safe
 
 _DIRECTIONS = ("left to right", "back to front", "bottom to top")
 

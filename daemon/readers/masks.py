@@ -23,8 +23,8 @@ def decode_outline(content: bytes, frame: tuple[int, int]) -> Mask:
     )
     if mask.shape[::-1] != frame:
         raise UserError(
-            f"The mask is {mask.shape[1]} x {mask.shape[0]}, but its picture is"
-            f" {frame[0]} x {frame[1]}. Save it at the picture's size."
+            f"The mask is {mask.shape[1]} x {mask.shape[0]},"
+            f" but its picture is {frame[0]} x {frame[1]}. Save it at the picture's size."
         )
     # ImageJ often shows and saves a mask as black on white.
     edge = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]])

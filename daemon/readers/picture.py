@@ -48,8 +48,8 @@ def check_size(width: int, height: int, *other_sizes: int) -> None:
     """Call with the header's numbers, before any memory is spent."""
     if width * height > LARGEST_PLANE_PIXELS:
         raise UnsupportedError(
-            f"The picture is {width} x {height}, over the limit of"
-            f" {LARGEST_PLANE_PIXELS // 10**6} megapixels. Export it smaller."
+            f"The picture is {width} x {height},"
+            f" over the limit of {LARGEST_PLANE_PIXELS // 10**6} megapixels. Export it smaller."
         )
     if width * height * math.prod(other_sizes) > LARGEST_STACK_VALUES:
         raise UnsupportedError("The stack holds over a billion values. Export one plane of it.")

@@ -8,7 +8,7 @@ from defusedxml.ElementTree import fromstring
 
 from daemon.readers import metadata
 from daemon.readers.picture import Stated
-from daemon.sidecar_names import sidecar_paths
+from daemon.readers.sidecar_names import sidecar_paths
 
 LARGEST_SIDECAR_BYTES = 20_000_000
 

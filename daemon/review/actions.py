@@ -7,13 +7,13 @@ from flask import Blueprint, abort, flash, redirect, request
 from werkzeug import Response
 
 from daemon import editing
-from daemon.calibrating import save_calibration
-from daemon.config import load_config
 from daemon.errors import UserError
 from daemon.opening import bring_up_to_date
 from daemon.review import queries
 from daemon.review.site import capture_or_404, in_worker, site, tracker
-from tracker import changes
+from daemon.settings.calibrating import save_calibration
+from daemon.settings.config import load_config
+from tracker import changes, journal
 from tracker.cyst_marks import Mark, mark_cysts
 from tracker.errors import TrackerError
 
@@ -32,7 +32,7 @@ def refused(error: Exception) -> Response:
     return redirect(_own_page("here"), 303)
 
 
-def _signed() -> changes.Signature:
+def _signed() -> journal.Signature:
     return editing.signature(request.form.get("author"), request.form.get("reason", ""))
 
 
@@ -51,7 +51,7 @@ def _done(message: str, undoable: int | None = None) -> Response:
 
 
 def _changed(batch: int, remark: str = "") -> Response:
-    return _done(f"{changes.summary_of(tracker(), batch)}. {remark}", batch)
+    return _done(f"{journal.summary_of(tracker(), batch)}. {remark}", batch)
 
 
 @blueprint.post("/finding/<int:finding_id>/accept")
@@ -123,4 +123,4 @@ def mark_cystic(capture_id: int) -> Response:
 
 @blueprint.post("/undo/<int:batch>")
 def undo(batch: int) -> Response:
-    return _done(f"Undone: {changes.undo(tracker(), batch, _signed().author)}.")
+    return _done(f"Undone: {journal.undo(tracker(), batch, _signed().author)}.")

@@ -3,10 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from tracker.connection import Row
-from tracker.database import Tracker
-from tracker.points import grouped
-from tracker.records import stage_order
+from tracker.database import Row, Tracker
+from tracker.grouping import grouped
+from tracker.naming import stage_order
 from tracker.thumbnails import thumbnail_of
 
 WIDTH, HEIGHT, LEFT, BOTTOM = 440, 220, 44, 34
@@ -31,10 +30,9 @@ def outline_path(tracker: Tracker, capture_id: int) -> str:
 def curve_among_siblings(tracker: Tracker, organoid_id: int, lab: str) -> Curve | None:
     rows = tracker.rows(
         "SELECT organoid_id, capture_id, day, stage, area_mm2 FROM capture_details"
-        " WHERE organoid_id IN"
-        " (SELECT id FROM organoids WHERE clone_id = (SELECT clone_id FROM organoids"
-        " WHERE id = ?1) ORDER BY id != ?1 LIMIT ?3)"
-        " AND +counts AND +lab = ?2 AND modality = 'photo' AND area_mm2 > 0",
+        " WHERE organoid_id IN (SELECT id FROM organoids WHERE clone_id ="
+        " (SELECT clone_id FROM organoids WHERE id = ?1) ORDER BY id != ?1 LIMIT ?3) AND +counts"
+        " AND +lab = ?2 AND modality = 'photo' AND area_mm2 > 0",
         organoid_id,
         lab,
         MOST_SIBLINGS,
@@ -66,8 +64,8 @@ def curve_among_siblings(tracker: Tracker, organoid_id: int, lab: str) -> Curve 
     for day in days:
         labelled += [day] if x_of(day) - x_of(labelled[-1]) > 22 else []
     return Curve(
-        [line(points) for points in series.values()],
-        own,
-        [(x_of(d), f"{d:g}") for d in labelled],
-        [(y_of(a), f"{a:g}") for a in ticks],
+        siblings=[line(points) for points in series.values()],
+        own=own,
+        days=[(x_of(d), f"{d:g}") for d in labelled],
+        areas=[(y_of(a), f"{a:g}") for a in ticks],
     )

@@ -3,17 +3,16 @@
 from functools import partial
 from typing import Any
 
-import cv2
 from flask import Blueprint, Response, abort, render_template, request
 
-from daemon.jobs import ShowOriginal
+from daemon.ingest.jobs import ShowOriginal
 from daemon.review import drawings, queries
 from daemon.review.site import capture_or_404, in_worker, row_or_404, site, tracker
 from tracker.changes import FATES
-from tracker.connection import Row
+from tracker.database import Row
 from tracker.experiments import experiments_with_data
-from tracker.points import grouped
-from tracker.thumbnails import mask_of
+from tracker.grouping import grouped
+from tracker.thumbnails import mask_png
 
 blueprint = Blueprint("pages", __name__)
 
@@ -122,9 +121,7 @@ def image(capture_id: int, size: str) -> Response:
 def mask(capture_id: int) -> Response:
     if not capture_or_404(capture_id)["picture_id"]:
         abort(404)
-    return Response(
-        cv2.imencode(".png", mask_of(tracker(), capture_id))[1].tobytes(), mimetype="image/png"
-    )
+    return Response(mask_png(tracker(), capture_id), mimetype="image/png")
 
 
 @blueprint.get("/organoids")
@@ -136,9 +133,8 @@ def organoids() -> str:
     )
     rows = tracker().rows(
         "SELECT organoid_id, org_id, clone, max(day) AS day, EXISTS (SELECT 1 FROM findings f"
-        " WHERE f.organoid_id = d.organoid_id"
-        " AND +severity = 'warning') AS warned FROM capture_details d WHERE experiment_id = ?"
-        " AND state = 'measured'"
+        " WHERE f.organoid_id = d.organoid_id AND +severity = 'warning') AS warned"
+        " FROM capture_details d WHERE experiment_id = ? AND state = 'measured'"
         " AND organoid_id IS NOT NULL GROUP BY organoid_id",
         chosen,
     )
@@ -156,9 +152,8 @@ def organoids() -> str:
 def organoid(organoid_id: int) -> str:
     about = row_or_404(
         "SELECT g.id, g.name AS org_id, k.name AS clone, e.name AS experiment, experiment_id"
-        " FROM organoids g"
-        " JOIN clones k ON k.id = clone_id JOIN experiments e ON e.id = experiment_id"
-        " WHERE g.id = ?",
+        " FROM organoids g JOIN clones k ON k.id = clone_id"
+        " JOIN experiments e ON e.id = experiment_id WHERE g.id = ?",
         organoid_id,
     )
     captures = queries.film_strip(tracker(), organoid_id)

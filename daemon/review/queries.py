@@ -4,14 +4,11 @@ import json
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from tracker.anomalies.finding import ABOUT_SET_UP
 from tracker.anomalies.pictures import FLAG_MESSAGES, flag_message
-from tracker.connection import Row
-from tracker.database import Tracker
-from tracker.records import natural_order, stage_order
+from tracker.database import Row, Tracker
+from tracker.naming import natural_order, stage_order
 
 RETAKE_FLAGS = ("no_organoid", "cut_by_frame", "out_of_focus", "bad_exposure")
-_SET_UP_KINDS = ", ".join(f"'{kind}'" for kind in sorted(ABOUT_SET_UP))
 
 
 @dataclass(frozen=True)
@@ -94,10 +91,8 @@ def roll_call(tracker: Tracker, capture: Row) -> list[Row]:
 
 def count_to_check(tracker: Tracker) -> int:
     count: int = tracker.value(
-        "SELECT (SELECT count(*) FROM unsettled_files"
-        " WHERE state != 'waiting') + (SELECT count(*) FROM"
-        " (SELECT 1 FROM findings WHERE severity = 'warning'"
-        f" GROUP BY CASE WHEN kind IN ({_SET_UP_KINDS}) THEN message ELSE id END))"
+        "SELECT (SELECT count(*) FROM unsettled_files WHERE state != 'waiting') + count(*)"
+        " FROM (SELECT DISTINCT experiment_id, cause FROM findings WHERE severity = 'warning')"
     )
     return count
 
@@ -111,11 +106,9 @@ def to_check(tracker: Tracker) -> list[Item]:
         Item(PurePath(f["path"]).name, f["state"], f["reason"], f["capture_id"]) for f in files
     ]
     for found in tracker.rows(
-        "SELECT max(f.id), f.*, g.name AS org_id, count(*) AS alike FROM findings f LEFT"
-        " JOIN organoids g ON g.id = organoid_id"
-        " WHERE severity = 'warning'"
-        f" GROUP BY CASE WHEN kind IN ({_SET_UP_KINDS}) THEN message ELSE f.id END"
-        " ORDER BY experiment_id DESC, day DESC, f.id"
+        "SELECT max(f.id), f.*, g.name AS org_id, count(*) AS alike FROM findings f"
+        " LEFT JOIN organoids g ON g.id = organoid_id WHERE severity = 'warning'"
+        " GROUP BY experiment_id, cause ORDER BY experiment_id DESC, day DESC, f.id"
     ):
         parts = [
             found["org_id"],
@@ -123,9 +116,8 @@ def to_check(tracker: Tracker) -> list[Item]:
             "" if found["day"] is None else f"day {found['day']:g}",
             found["lab"],
         ]
-        title = " ".join(filter(None, parts)) + f" and {found['alike'] - 1} more" * (
-            found["alike"] > 1
-        )
+        others = found["alike"] - 1
+        title = " ".join(filter(None, parts)) + (f" and {others} more" if others else "")
         ids = (found[key] for key in ("capture_id", "id", "organoid_id", "partner_capture_id"))
         items.append(Item(title, found["kind"], found["message"], *ids))
     return items
@@ -133,8 +125,8 @@ def to_check(tracker: Tracker) -> list[Item]:
 
 def findings_alike(tracker: Tracker, finding_id: int) -> list[int]:
     alike = tracker.execute(
-        "SELECT other.id FROM findings own JOIN findings other ON other.id = own.id"
-        f" OR (own.kind IN ({_SET_UP_KINDS}) AND other.message = own.message) WHERE own.id = ?",
+        "SELECT other.id FROM findings own JOIN findings other USING (experiment_id, cause)"
+        " WHERE own.id = ?",
         finding_id,
     )
     return [key for [key] in alike]
@@ -143,9 +135,9 @@ def findings_alike(tracker: Tracker, finding_id: int) -> list[int]:
 def swap_candidates(tracker: Tracker, capture: Row) -> list[Row]:
     return by_name(
         tracker.rows(
-            "SELECT capture_id, org_id, clone FROM capture_details WHERE experiment_id = ?"
-            " AND counts = 1"
-            " AND lab = ? AND day = ? AND stage = ? AND modality = ? AND organoid_id != ?",
+            "SELECT capture_id, org_id, clone FROM capture_details"
+            " WHERE experiment_id = ? AND counts = 1 AND lab = ? AND day = ? AND stage = ?"
+            " AND modality = ? AND organoid_id != ?",
             *(
                 capture[key]
                 for key in ("experiment_id", "lab", "day", "stage", "modality", "organoid_id")

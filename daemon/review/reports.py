@@ -8,14 +8,14 @@ from pathlib import Path
 from flask import Blueprint, Response, abort, flash, redirect, render_template, send_file, url_for
 from werkzeug import Response as Redirect
 
-from daemon.exporting import ZipExport
+from daemon.ingest.workers import in_own_process
 from daemon.opening import bring_up_to_date
-from daemon.reporting import WriteReport, report_path
+from daemon.outputs.exporting import ZipExport
+from daemon.outputs.reporting import WriteReport, report_path
 from daemon.review.site import row_or_404, site, tracker
-from daemon.workers import in_own_process
-from tracker.connection import timestamp
+from tracker.database import timestamp
 from tracker.experiments import experiments_with_data
-from tracker.records import file_safe
+from tracker.naming import file_safe
 
 blueprint = Blueprint("reports", __name__)
 

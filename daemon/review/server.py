@@ -13,7 +13,8 @@ from werkzeug.exceptions import HTTPException
 from daemon.explanations import explain
 from daemon.review import actions, pages, reports
 from daemon.review.site import Site
-from tracker.changes import name_of
+from tracker.captures import name_of
+from tracker.naming import in_words
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +70,7 @@ def make_app(site: Site, port: int) -> Flask:
     app.jinja_env.globals |= {"token": token, "name_of": name_of}
     app.jinja_env.filters |= {
         "file_name": lambda path: PurePath(path).name,
-        "words": lambda text: text.replace("_", " "),
+        "words": in_words,
     }
     for blueprint in (pages.blueprint, actions.blueprint, reports.blueprint):
         app.register_blueprint(blueprint)

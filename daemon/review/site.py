@@ -7,11 +7,10 @@ from typing import Any, TypeVar
 
 from flask import abort, current_app, g
 
-from daemon.config import Config
+from daemon.ingest.pool import WorkerPool
 from daemon.opening import open_tracker
-from daemon.workers import WorkerPool
-from tracker.connection import Row
-from tracker.database import Tracker
+from daemon.settings.config import Config
+from tracker.database import Row, Tracker
 
 Result = TypeVar("Result")
 

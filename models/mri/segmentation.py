@@ -8,7 +8,6 @@ from scipy import ndimage
 from skimage.filters import threshold_multiotsu
 
 from models.arrays import Array, Mask
-from models.errors import UnsuitableModelError
 from models.runtime import Network
 
 ORGANOID_TASK, CYST_TASK = "mri-organoid", "mri-cysts"
@@ -31,9 +30,7 @@ def largest_part(mask: Array) -> Mask:
 
 class VolumeSegmenter:
     def __init__(self, model: Path, task: str) -> None:
-        self.network, self._task = Network(model), task
-        if self.network.metadata.get("task") != task:
-            raise UnsuitableModelError(model, f"was not trained for {task}")
+        self.network, self._task = Network(model, task), task
 
     def __call__(self, volume: Array) -> Mask:
         """Tile by tile, so that memory does not grow with the scan."""

@@ -10,11 +10,11 @@ from torch import Tensor, nn
 
 from models.arrays import Array
 from models.cysticity import SIDE, TASK, as_input
-from models.segmenter import SHIPPED_MODEL
 from models.training.batches import Batch
 from models.training.export import export, load_exported
 from models.training.loop import Recipe, fit
 from models.training.network import OrganoidNet, pretrained_weights
+from models.weights import SHIPPED_MODEL
 
 PRETRAINED_RESNET = "timm/resnet34.a1_in1k"
 STEPS, BATCH_SIZE = 300, 12
@@ -24,14 +24,10 @@ class _Block(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         stride = outputs // inputs
-        self.conv1, self.bn1 = (
-            nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False),
-            nn.BatchNorm2d(outputs),
-        )
-        self.conv2, self.bn2 = (
-            nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False),
-            nn.BatchNorm2d(outputs),
-        )
+        self.conv1 = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False)
+        self.bn1 = nn.BatchNorm2d(outputs)
+        self.conv2 = nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False)
+        self.bn2 = nn.BatchNorm2d(outputs)
         self.downsample = nn.Sequential()
         if stride > 1:
             self.downsample.extend(

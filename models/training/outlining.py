@@ -10,11 +10,11 @@ from models.arrays import Array, Mask
 from models.framing import resized, to_grey
 from models.preview import for_display
 from models.rendering.scenes import Scene
-from models.segmenter import SHIPPED_MODEL
 from models.training.batches import Mixture, batches
 from models.training.export import load_exported
 from models.training.loop import Recipe, fit
 from models.training.network import OrganoidNet, export_organoid_net
+from models.weights import SHIPPED_MODEL
 
 FINE_TUNING_STEPS, SEGFORMER_STEPS = 400, 1000
 OWN_SHARE = 0.75

@@ -79,17 +79,9 @@ def rebuild(data: Path, work: Path) -> None:
     export_organoid_net(base, work / "rendered.onnx", {})
     for held_out in (*range(FOLDS), None):
         name = "organoid" if held_out is None else f"fold-{held_out}"
-        real = [
-            scene
-            for p in real_pictures(data)
-            if p.fold != held_out
-            for scene in [_scene(p.path)] * p.weight
-        ]
-        seen = [
-            hashlib.sha256(p.path.read_bytes()).hexdigest()
-            for p in real_pictures(data)
-            if p.fold != held_out
-        ]
+        chosen = [picture for picture in real_pictures(data) if picture.fold != held_out]
+        real = [scene for picture in chosen for scene in [_scene(picture.path)] * picture.weight]
+        seen = [hashlib.sha256(picture.path.read_bytes()).hexdigest() for picture in chosen]
         network = copy.deepcopy(base)
         fit(
             network,

@@ -71,10 +71,8 @@ def _patches(scans: Sequence[tuple[Array, Mask]]) -> Iterator[Batch]:
             else rng.integers(volume.shape)
         )
         corner = np.clip(centre - PATCH // 2, 0, np.maximum(0, np.array(volume.shape) - PATCH))
-        window, flips = (
-            tuple(slice(at, at + PATCH) for at in corner),
-            tuple(axis for axis in range(3) if rng.random() < 0.5),
-        )
+        window = tuple(slice(at, at + PATCH) for at in corner)
+        flips = tuple(axis for axis in range(3) if rng.random() < 0.5)
         patch, truth = (
             torch.tensor(
                 np.pad(part, [(0, PATCH - side) for side in part.shape], mode="edge"),

@@ -5,9 +5,9 @@ from datetime import date, datetime, time, timedelta
 import pytest
 from aiosmtpd.controller import Controller
 
-from daemon.chores import write_due_reports
-from daemon.config import load_config
 from daemon.opening import open_tracker
+from daemon.service.chores import write_due_reports
+from daemon.settings.config import load_config
 from tests.support import free_port, pdf_text, wait_for
 
 TODAY = date.today()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from daemon.names import parse_name
 from tests.support import DATA, encoded, needs_data, rendered, unique
-from tracker.records import Label
+from tracker.naming import Label
 
 
 @needs_data

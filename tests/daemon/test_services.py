@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from daemon import services
+from daemon.service import installing
 from tests.support import ROOT, posix_only
 
 
@@ -30,7 +30,7 @@ def test_install_and_uninstall_drive_systemctl(lab, monkeypatch):
     stand_in.write_text(f'#!/bin/sh\necho "$@" >> "{calls}"\n')
     stand_in.chmod(0o755)
     monkeypatch.setenv("PATH", str(lab.folder))
-    monkeypatch.setattr(services, "UNIT_PATH", unit)
+    monkeypatch.setattr(installing, "UNIT_PATH", unit)
     assert "cannot run as root" in lab("service", "install", "--user", "root", status=1)
     lab("service", "install", "--user", "microscope")
     assert "User=microscope\n" in unit.read_text()
@@ -45,7 +45,7 @@ def test_install_and_uninstall_drive_systemctl(lab, monkeypatch):
 
 def test_the_windows_task_has_no_console_and_no_limits():
     config = PureWindowsPath(r"\\server\R&D share\Müller\config.toml")
-    text = services.scheduled_task(PureWindowsPath(r"C:\My Tools\python.exe"), config, r"LAB\me")
+    text = installing.scheduled_task(PureWindowsPath(r"C:\My Tools\python.exe"), config, r"LAB\me")
     values = {
         element.tag.partition("}")[2]: element.text
         for element in ElementTree.fromstring(text.encode("utf-16")).iter()

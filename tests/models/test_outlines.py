@@ -4,7 +4,7 @@ import pytest
 
 from models.outline import dice
 from models.rendering.scenes import plain_scene
-from models.segmenter import SHIPPED_MODEL
+from models.weights import SHIPPED_MODEL
 from tests.support import DATA, encoded, invoke, needs_data, rendered
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from tracker.anomalies.finding import Finding, Kind
-from tracker.points import Experiment, Point, grouped, moment_name
+from tracker.grouping import grouped
+from tracker.points import Experiment, Point, moment_name
 
 LEAST_ATTENDANCE = 0.6
 
@@ -25,8 +26,7 @@ def absences(experiment: Experiment) -> Iterator[Finding]:
                 for last in absent:
                     message = (
                         f"It has no picture on {moment_name(moment)}, when {len(seen)} of its"
-                        " siblings do; the last is"
-                        f" from {moment_name(last.moment)}."
+                        f" siblings do; the last is from {moment_name(last.moment)}."
                         " Photograph it, or mark it lost, fused or harvested."
                     )
                     yield Finding(Kind.missing, message, moment, lab, clone, last.organoid_id)

@@ -6,8 +6,9 @@ All sizes are natural logarithms of the area.
 from dataclasses import dataclass
 from statistics import median
 
-from tracker.points import Moment, Point, event_between, grouped
-from tracker.records import ProtocolEvent
+from tracker.design import ProtocolEvent
+from tracker.grouping import grouped
+from tracker.points import Moment, Point, event_between
 
 FEWEST_SIBLINGS = 3
 """With the organoid itself."""

@@ -63,6 +63,11 @@ class Finding:
         )
         return repr((self.kind.value, self.organoid_id, self.moment, *where))
 
+    @property
+    def cause(self) -> str:
+        """An experiment's findings that share it are shown, and accepted, as one."""
+        return self.message if self.kind in ABOUT_SET_UP else self.key
+
 
 def about(point: Point, kind: Kind, message: str, partner: Point | None = None) -> Finding:
     return Finding(

@@ -6,8 +6,9 @@ from statistics import mean, median
 
 from tracker.anomalies.expectation import FEWEST_SIBLINGS, fastest_growth
 from tracker.anomalies.finding import Finding, Kind, difference
-from tracker.points import Moment, Point, event_between, grouped, moment_name
-from tracker.records import ProtocolEvent
+from tracker.design import ProtocolEvent
+from tracker.grouping import grouped
+from tracker.points import Moment, Point, event_between, moment_name
 
 SMALLEST_DIP, SMALLEST_FALL = 0.163, 0.288  # 15% and 25%
 LARGEST_FALL_AT_EVENT = 1.15  # more than embedding does, less than a wrong objective
@@ -115,8 +116,8 @@ def _told_once(
                 else ", which is out of line with the other clones or days"
             )
             message = (
-                f"{fact}{oddly}. Check the objective and the outlines. If the vessel or protocol"
-                " changed, add an [[event]] to experiment.toml."
+                f"{fact}{oddly}. Check the objective and the outlines."
+                " If the vessel or protocol changed, add an [[event]] to experiment.toml."
             )
         yield Finding(
             kind, message, moment, labs[0] if len(labs) == 1 else None, clone, severity=severity

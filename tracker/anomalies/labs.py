@@ -6,7 +6,8 @@ from itertools import combinations
 from statistics import median
 
 from tracker.anomalies.finding import Finding, Kind, difference
-from tracker.points import Point, grouped, moment_name
+from tracker.grouping import grouped
+from tracker.points import Point, moment_name
 
 LARGEST_DISAGREEMENT = 0.18
 LARGEST_GROUP_DISAGREEMENT = 0.12
@@ -47,10 +48,9 @@ def compare_labs(points: list[Point]) -> tuple[list[Pair], list[Finding]]:
                 1, (8 / len(group)) ** 0.5
             ):
                 message = (
-                    f"On {moment_name(moment)}, {lab} measures {clone} {difference(shift)}"
-                    f" than {other_lab}"
-                    f" does, beyond their usual difference (n = {len(group)}). Look at that day's"
-                    " outlines in both labs, and at the objective."
+                    f"On {moment_name(moment)}, {lab} measures {clone} {difference(shift)} than"
+                    f" {other_lab} does, beyond their usual difference (n = {len(group)})."
+                    " Look at that day's outlines in both labs, and at the objective."
                 )
                 findings.append(Finding(Kind.labs_disagree, message, moment, clone=clone))
                 pairs += _pairs(group, usual + shift)

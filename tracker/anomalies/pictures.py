@@ -8,8 +8,10 @@ from pathlib import PurePath
 from rapidfuzz.distance import OSA
 
 from tracker.anomalies.finding import Finding, Kind, about
-from tracker.points import Experiment, Point, grouped
-from tracker.records import SizeGate, name_key
+from tracker.design import SizeGate
+from tracker.grouping import grouped
+from tracker.naming import name_key
+from tracker.points import Experiment, Point
 
 LARGEST_SCALE_MISMATCH = 0.03
 FEWEST_ESTABLISHED = 3
@@ -72,12 +74,11 @@ def _scale_findings(point: Point) -> Iterator[Finding]:
         if point.width:
             objective = f" --objective {point.objective}" if point.objective else ""
             message = (
-                f"No calibration fits {point.lab} at {point.width} x {point.height} pixels"
-                f"{' and ' + point.objective if point.objective else ''}, so there are no"
-                " sizes in µm. Add a"
-                " [[calibration]] to the config, or run: organoid-watch calibrate"
-                f" --lab {point.lab}"
-                f" --image-size {point.width}x{point.height}{objective} --um LENGTH --px LENGTH"
+                f"No calibration fits {point.lab} at {point.width} x {point.height}"
+                f" pixels{' and ' + point.objective if point.objective else ''},"
+                " so there are no sizes in µm. Add a [[calibration]] to the config, or run:"
+                f" organoid-watch calibrate --lab {point.lab} --image-size"
+                f" {point.width}x{point.height}{objective} --um LENGTH --px LENGTH"
             )
         else:
             message = (
@@ -92,9 +93,8 @@ def _scale_findings(point: Point) -> Iterator[Finding]:
     ):
         message = (
             f"The file says {point.stated_um_per_px:.4g} µm per pixel;"
-            f" the config's {point.um_per_px:.4g} was used."
-            " Check which objective was in place, and which one the microscope's"
-            " software was set to."
+            f" the config's {point.um_per_px:.4g} was used. Check which objective was in place,"
+            " and which one the microscope's software was set to."
         )
         yield about(point, Kind.scale_mismatch, message)
 
@@ -130,9 +130,8 @@ def _clone_typos(points: list[Point]) -> Iterator[Finding]:
             if len({p.moment for p in members}) > 1 and len(members) >= FEWEST_ESTABLISHED:
                 continue
             message = (
-                f"The clone {clone} is one character away from {other}, which has"
-                f" {size} measurements."
-                " If it is a typo, rename the file; if not, accept this warning."
+                f"The clone {clone} is one character away from {other}, which has {size}"
+                " measurements. If it is a typo, rename the file; if not, accept this warning."
             )
             yield from (about(point, Kind.clone_typo, message) for point in members)
             break

@@ -9,8 +9,9 @@ from tracker.anomalies.expectation import Expectation, Forecaster
 from tracker.anomalies.finding import Finding, Kind, about, difference, mm2
 from tracker.anomalies.labs import LARGEST_DISAGREEMENT, Pair
 from tracker.anomalies.trends import SlowTrends
-from tracker.points import Point, grouped, moment_name
-from tracker.records import ProtocolEvent
+from tracker.design import ProtocolEvent
+from tracker.grouping import grouped
+from tracker.points import Point, moment_name
 
 CONFIRMED_SURPRISE = 1.25
 """A change that two labs see is no slip, and must be this much larger to be told."""
@@ -91,11 +92,10 @@ def _swaps(expected: dict[Point, Expectation], confirmed: set[Point]) -> Iterato
             taken |= {large.point, small.point}
             for own, other in ((large, small), (small, large)):
                 message = (
-                    f"It measures {mm2(own.point.log_area)} where {mm2(own.expected)}"
-                    " was expected, and"
-                    f" {other.point.name} measures {mm2(other.point.log_area)} where"
-                    f" {mm2(other.expected)}"
-                    " was. Compare the two pictures, and swap their labels if they were mixed up."
+                    f"It measures {mm2(own.point.log_area)} where {mm2(own.expected)} was expected,"
+                    f" and {other.point.name} measures {mm2(other.point.log_area)} where"
+                    f" {mm2(other.expected)} was."
+                    " Compare the two pictures, and swap their labels if they were mixed up."
                 )
                 yield about(own.point, Kind.swapped_labels, message, other.point)
 

@@ -8,7 +8,8 @@ from tracker.anomalies.groups import group_findings
 from tracker.anomalies.labs import compare_labs
 from tracker.anomalies.pictures import picture_findings
 from tracker.anomalies.sizes import size_findings
-from tracker.points import Experiment, grouped
+from tracker.grouping import grouped
+from tracker.points import Experiment
 
 _PRECEDENCE = {kind: place for place, kind in enumerate(Kind)}
 

@@ -77,9 +77,8 @@ class SlowTrends:
         ):
             return None
         message = (
-            f"At {mm2(point.log_area)} it has become"
-            f" {difference(point.log_area - norm[0])} than its"
-            f" siblings' median ({mm2(norm[0])})."
+            f"At {mm2(point.log_area)} it has become {difference(point.log_area - norm[0])} than"
+            f" its siblings' median ({mm2(norm[0])})."
             " Check its outline, and look for a cyst or a fusion."
         )
         return about(point, Kind.size_outlier, message)

@@ -7,12 +7,11 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from tracker.analysis import findings_of
-from tracker.anomalies.finding import ABOUT_SET_UP, Finding, Kind
 from tracker.database import Tracker
-from tracker.experiments import design_of
-from tracker.points import grouped, load_experiment, moment_name
-from tracker.records import Design, natural_order
+from tracker.design import Design
+from tracker.experiments import design_of, experiment_name
+from tracker.naming import natural_order
+from tracker.report.matters import Matter, matters_of
 from tracker.statistics.cysts import cystic_against_compact, with_nearest_photo
 from tracker.statistics.results import Results, analyse, captures_of, scans_of
 from tracker.thumbnails import Thumbnail, thumbnail_of
@@ -20,16 +19,6 @@ from tracker.thumbnails import Thumbnail, thumbnail_of
 MOST_PICTURED_WARNINGS = 30
 MOST_CONTACT_PICTURES = 168
 MOST_SCANS = 16
-
-
-@dataclass(frozen=True)
-class Matter:
-    """A finding, or several with the same cause."""
-
-    finding: Finding
-    subject: str
-    is_new: bool
-    captures: frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -73,24 +62,13 @@ def gather(tracker: Tracker, experiment_id: int | None, day: date | None = None)
     with tracker.transaction("DEFERRED"):
         today = str(day or date.today())
         design = design_of(tracker, experiment_id) if experiment_id else Design()
+        name = experiment_name(tracker, experiment_id) if experiment_id else "No experiment yet"
         captures = captures_of(tracker, experiment_id, day)
         counting = captures[captures.counts]
         measurements = counting[counting.modality == "photo"]
-        is_new = counting.reported_on.isna() | (counting.reported_on == today)
-        was_written = tracker.value(
-            "SELECT 1 FROM daily_reports WHERE experiment_id = ? AND day = ?", experiment_id, today
-        )
-        if day and was_written:
-            is_new = counting.reported_on == today
-        elif day and today <= (
-            tracker.setting("last_closed_day") or str(date.today() - timedelta(1))
-        ):
-            is_new = (
-                counting.captured_at.fillna(counting.recorded_at).astype(str).str.startswith(today)
-            )
-        new = counting[is_new]
+        new = _new_among(counting, tracker, experiment_id, day)
         matters = (
-            _matters(tracker, experiment_id, day, today, set(new.capture_id))
+            matters_of(tracker, experiment_id, day, today, set(new.capture_id))
             if experiment_id
             else []
         )
@@ -105,71 +83,45 @@ def gather(tracker: Tracker, experiment_id: int | None, day: date | None = None)
             *(m.finding.point.capture_id for m in _pictured(warnings) if m.finding.point),
         }
         return Content(
-            tracker.value("SELECT name FROM experiments WHERE id = ?", experiment_id)
-            or "No experiment yet",
-            date.fromisoformat(today),
-            design,
-            results,
-            captures,
-            measurements,
-            new,
-            sheet,
-            warnings,
-            [matter for matter in matters if matter.finding.severity == "note"],
-            _unread_files(tracker, experiment_id, today),
-            _changes(tracker, experiment_id, today),
-            tracker.value(
+            experiment=name,
+            day=date.fromisoformat(today),
+            design=design,
+            results=results,
+            captures=captures,
+            measurements=measurements,
+            new=new,
+            contact_sheet=sheet,
+            warnings=warnings,
+            notes=[matter for matter in matters if matter.finding.severity == "note"],
+            unread_files=_unread_files(tracker, experiment_id, today),
+            changes=_changes(tracker, experiment_id, today),
+            previous_report=tracker.value(
                 "SELECT max(day) FROM daily_reports WHERE experiment_id = ? AND day < ?",
                 experiment_id,
                 today,
             ),
-            {key: thumbnail for key in shown if (thumbnail := thumbnail_of(tracker, int(key)))},
-            scans,
-            with_nearest_photo(scans, results.sizes),
-            cystic_against_compact(scans),
+            thumbnails={
+                key: thumbnail for key in shown if (thumbnail := thumbnail_of(tracker, int(key)))
+            },
+            scans=scans,
+            scans_with_photos=with_nearest_photo(scans, results.sizes),
+            diffusion=cystic_against_compact(scans),
         )
 
 
-def _matters(
-    tracker: Tracker, experiment_id: int, day: date | None, today: str, new_captures: set[int]
-) -> list[Matter]:
-    experiment = load_experiment(tracker, experiment_id, day)
-    told = {
-        key
-        for [key] in tracker.execute(
-            "SELECT key FROM findings WHERE experiment_id = ? AND reported_on < ?",
-            experiment_id,
-            today,
-        )
-    }
-    names = {
-        point.organoid_id: point.name for point in (*experiment.points, *experiment.flagged_scans)
-    }
-    new_moments = {point.moment for point in experiment.points if point.capture_id in new_captures}
-    is_past = day is not None and day < date.today()
-    matters = []
-    findings = findings_of(tracker, experiment, day)
-    for alike in grouped(
-        findings, lambda f: (f.severity, f.message) if f.kind in ABOUT_SET_UP else f.key
-    ).values():
-        last = alike[-1]
-        parts = [
-            names[last.organoid_id] if last.organoid_id else last.clone or "All clones",
-            last.moment and moment_name(last.moment),
-            last.lab,
-        ]
-        subject = ", ".join(filter(None, parts)) + (
-            f" and {len(alike) - 1} more" if len(alike) > 1 else ""
-        )
-        is_new = any(f.key not in told and (not is_past or f.moment in new_moments) for f in alike)
-        matters.append(
-            Matter(last, subject, is_new, frozenset(f.point.capture_id for f in alike if f.point))
-        )
-    kinds = list(Kind)
-    matters.sort(key=lambda m: (kinds.index(m.finding.kind), natural_order(m.subject)))
-    return sorted(
-        matters, key=lambda m: (m.is_new, m.finding.moment or (float("inf"),)), reverse=True
-    )
+def _new_among(
+    counting: pd.DataFrame, tracker: Tracker, experiment_id: int | None, day: date | None
+) -> pd.DataFrame:
+    """For an earlier day, what its report told; if it had none, what was captured on it."""
+    if day and tracker.value(
+        "SELECT 1 FROM daily_reports WHERE experiment_id = ? AND day = ?", experiment_id, str(day)
+    ):
+        return counting[counting.reported_on == str(day)]
+    if day and str(day) <= (tracker.setting("last_closed_day") or str(date.today() - timedelta(1))):
+        times = counting.captured_at.fillna(counting.recorded_at).astype(str)
+        return counting[times.str.startswith(str(day))]
+    today = str(day or date.today())
+    return counting[counting.reported_on.isna() | (counting.reported_on == today)]
 
 
 def _contact_sheet(new: pd.DataFrame) -> pd.DataFrame:

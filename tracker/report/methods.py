@@ -30,17 +30,16 @@ def _measuring(content: Content) -> Iterable[str]:
     batch = f" (batch {content.design.batch})" if content.design.batch else ""
     yield (
         f"The projected area of {counted(rows.organoid_id.nunique(), 'organoid')} of"
-        f" {counted(rows.clone.nunique(), 'clone')}{batch}"
-        f" was analysed on {day_range(rows.day)} ({counted(len(rows), 'measurement')})"
-        f" with organoid-watch {version('organoid-watch')}."
+        f" {counted(rows.clone.nunique(), 'clone')}{batch} was analysed on {day_range(rows.day)}"
+        f" ({counted(len(rows), 'measurement')}) with organoid-watch {version('organoid-watch')}."
     )
     if models := {
         m: n for m, n in rows.model.value_counts().items() if m not in (IMPORTED, MANUAL)
     }:
         used = _listed(f"{model}, {counted(count, 'picture')}" for model, count in models.items())
         yield (
-            f"Outlines were drawn by a convolutional network (name@SHA-256: {used}), and shape"
-            " features follow PyRadiomics' shape2D definitions."
+            f"Outlines were drawn by a convolutional network (name@SHA-256: {used}),"
+            " and shape features follow PyRadiomics' shape2D definitions."
         )
     if imported := int((rows.model == IMPORTED).sum()):
         yield f"Areas imported from a table: {imported:,}."
@@ -85,9 +84,8 @@ def _statistics(content: Content) -> Iterable[str]:
     if not results.lab_pairs.empty:
         references = " and ".join(results.area_by_day.reference_lab.unique())
         yield (
-            "The offset between labs, estimated from pictures of the same organoid on the same"
-            f" day, was removed (reference: {references}) before each organoid's values"
-            " were averaged."
+            "The offset between labs, estimated from pictures of the same organoid on the same day,"
+            f" was removed (reference: {references}) before each organoid's values were averaged."
         )
     if results.area_by_day.reference_lab.nunique() > 1:
         yield "Labs that shared no organoid were treated as separate strata."
@@ -100,11 +98,10 @@ def _statistics(content: Content) -> Iterable[str]:
     if not results.area_comparison.empty:
         yield (
             f"Clones were compared with {results.control} by two-sided Welch t-tests and are given"
-            " as ratios of geometric means with"
-            " unadjusted 95% intervals; p values were Holm-adjusted over all clones and days, and"
-            " separately over all clones and phases."
-            " Organoids of a clone are replicates within one batch, so clone and batch"
-            " are confounded."
+            " as ratios of geometric means with unadjusted 95% intervals; p values were"
+            " Holm-adjusted over all clones and days, and separately over all clones and phases."
+            " Organoids of a clone are replicates within one batch,"
+            " so clone and batch are confounded."
         )
 
 
@@ -123,6 +120,6 @@ def _mri(content: Content) -> Iterable[str]:
         )
     if len(content.diffusion):
         yield (
-            "Diffusion means were compared by two-sided Student t-tests with Holm-Šídák"
-            f" correction. {REPEAT_CAVEAT}"
+            "Diffusion means were compared by two-sided Student t-tests with Holm-Šídák correction."
+            f" {REPEAT_CAVEAT}"
         )

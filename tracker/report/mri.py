@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from tracker.records import natural_order
+from tracker.naming import natural_order
 from tracker.report.charts import day_axis
 from tracker.report.content import Content
-from tracker.report.sheets import Sheets, shortened
+from tracker.report.lettering import shortened
+from tracker.report.sheets import Sheets
 from tracker.report.style import MUTED, clone_style, counted, number
 from tracker.statistics.cysts import NEAREST_PHOTO_DAYS, REPEAT_CAVEAT
 

@@ -10,9 +10,8 @@ from tracker.statistics.labs import TIME
 
 MOST_PANELS, MOST_ROWS, MOST_DIVERSITY_DAYS = 24, 72, 12
 BATCH_CAVEAT = (
-    "Each clone's organoids are replicates from one batch, so an effect of the clone"
-    " cannot be told from"
-    " an effect of its differentiation. The intervals and p values describe this batch alone."
+    "Each clone's organoids are replicates from one batch, so an effect of the clone cannot be told"
+    " from an effect of its differentiation. The intervals and p values describe this batch alone."
 )
 
 
@@ -115,10 +114,8 @@ def draw_comparison(sheets: Sheets, content: Content) -> None:
         ]
         for row in table[:MOST_ROWS]
     ]
-    headings, shares = (
-        ["Clone", "n / control", "Area ratio", "95% interval", "p (Holm)"],
-        [20, 12, 12, 16, 11],
-    )
+    headings = ["Clone", "n / control", "Area ratio", "95% interval", "p (Holm)"]
+    shares = [20, 12, 12, 16, 11]
     sheets.table(["Day", *headings, *labs], [20, *shares, *[9] * len(labs)], rows, text_columns=2)
     _rest_is_exported(sheets, len(table), len(rows), "rows")
     if rates := results.rate_comparison.to_dict("records"):

@@ -10,6 +10,8 @@ from typing import Any
 import matplotlib
 from matplotlib import font_manager
 
+from tracker.naming import in_words
+
 INK, MUTED, FAINT, PANEL = "#1c2429", "#5b666e", "#cfd6db", "#f1f4f6"
 ALERT, OUTLINE = "#b83a00", "#ffd500"
 
@@ -82,4 +84,4 @@ def day_range(days: Collection[float]) -> str:
 
 
 def short_time(day: float, stage: str) -> str:
-    return f"{day:g} {stage.replace('_', ' ')}".strip()
+    return f"{day:g} {in_words(stage)}".strip()

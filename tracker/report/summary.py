@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from tracker.naming import in_words
 from tracker.report import charts
 from tracker.report.content import Content
-from tracker.report.sheets import Sheets, wrapped
+from tracker.report.lettering import wrapped
+from tracker.report.sheets import Sheets
 from tracker.report.style import (
     ALERT,
     INK,
@@ -67,8 +69,8 @@ def _tiles(sheets: Sheets, content: Content) -> None:
 def _arrivals(content: Content) -> str:
     if content.captures.empty:
         return (
-            "No measurements yet. Save pictures named like org01_wt2D_d02_LabA.jpg in"
-            " the watch folder."
+            "No measurements yet."
+            " Save pictures named like org01_wt2D_d02_LabA.jpg in the watch folder."
         )
     if content.new.empty:
         return "Nothing new has been measured."
@@ -76,9 +78,8 @@ def _arrivals(content: Content) -> str:
     where = ", ".join(labs) if len(labs) <= 3 else counted(len(labs), "lab")
     return (
         f"New: {counted(content.new.organoid_id.nunique(), 'organoid')} of"
-        f" {counted(content.new.clone.nunique(), 'clone')}"
-        f" on {when}, from {where}. In all:"
-        f" {counted(content.captures.counts.sum(), 'measurement')}."
+        f" {counted(content.new.clone.nunique(), 'clone')} on {when}, from {where}."
+        f" In all: {counted(content.captures.counts.sum(), 'measurement')}."
     )
 
 
@@ -144,7 +145,7 @@ def _clones(sheets: Sheets, content: Content) -> None:
 def _look_at(sheets: Sheets, content: Content) -> None:
     sheets.heading("To look at", followed_by=20)
     entries = [
-        (f"{m.subject}: {m.finding.kind.replace('_', ' ')}", m.finding.message)
+        (f"{m.subject}: {in_words(m.finding.kind)}", m.finding.message)
         for m in content.warnings
         if m.is_new
     ]

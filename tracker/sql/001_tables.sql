@@ -176,6 +176,7 @@ CREATE TABLE findings (
     id INTEGER PRIMARY KEY,
     experiment_id INTEGER NOT NULL REFERENCES experiments,
     key TEXT NOT NULL,
+    cause TEXT NOT NULL,
     capture_id INTEGER REFERENCES captures,
     organoid_id INTEGER REFERENCES organoids,
     partner_capture_id INTEGER REFERENCES captures,

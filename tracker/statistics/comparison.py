@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from tracker.records import name_key, natural_order
+from tracker.naming import name_key, natural_order
 
 _CONTROL_NAMES = ("wt", "wild", "ctrl", "ctl", "control")
 
@@ -15,13 +15,8 @@ def choose_control(clones: list[str], named: str | None) -> tuple[str | None, st
         return None, ""
     if named:
         found = next((clone for clone in clones if name_key(clone) == name_key(named)), None)
-        return (
-            found,
-            ""
-            if found
-            else f"The control {named} in experiment.toml has no measurements, so"
-            " nothing is compared.",
-        )
+        absent = f"The control {named} in experiment.toml has no measurements"
+        return found, "" if found else f"{absent}, so nothing is compared."
     assumed = min(
         clones,
         key=lambda clone: (not clone.casefold().startswith(_CONTROL_NAMES), natural_order(clone)),
@@ -51,10 +46,8 @@ def against_control(
     both = both[testable | ~both.assign(ok=testable).groupby(keys).ok.transform("any")]
     both = both.assign(weight=1 / (1 / both.n + 1 / both.n_control))
     weight = both.weight / both.groupby(keys).weight.transform("sum")
-    own, theirs = (
-        weight**2 * both.variance / both.n,
-        weight**2 * both.variance_control / both.n_control,
-    )
+    own = weight**2 * both.variance / both.n
+    theirs = weight**2 * both.variance_control / both.n_control
     sums = both[[*keys, "n", "n_control"]].assign(
         gap=weight * (both["mean"] - both.mean_control),
         error=own + theirs,

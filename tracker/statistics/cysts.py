@@ -7,8 +7,8 @@ from tracker.statistics.comparison import holm
 DIFFUSION_MEANS = ["mean_trace", "mean_fa", "mean_l1", "mean_l2", "mean_l3"]
 NEAREST_PHOTO_DAYS = 2
 REPEAT_CAVEAT = (
-    "Scans are the unit here. Repeat scans of one organoid are not independent, so the"
-    " p values are too small."
+    "Scans are the unit here."
+    " Repeat scans of one organoid are not independent, so the p values are too small."
 )
 
 

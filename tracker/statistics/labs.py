@@ -1,7 +1,5 @@
 """Labs read the same organoid differently. This measures the offset and takes it out."""
 
-from itertools import combinations
-
 import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
@@ -43,12 +41,10 @@ def per_organoid(sizes: pd.DataFrame) -> pd.DataFrame:
     labs = sorted(sizes.lab.unique())
     gaps = lab_pairs(sizes).groupby(["lab", "lab_other"]).log_ratio.agg(["mean", "size"])
     links, totals = np.zeros((len(labs), len(labs))), np.zeros(len(labs))
-    for one, other in combinations(range(len(labs)), 2):
-        for a, b in ((one, other), (other, one)):
-            if (labs[a], labs[b]) in gaps.index:
-                gap, count = gaps.loc[[(labs[a], labs[b])]].to_numpy()[0]
-                links[a, b] = links[b, a] = count
-                totals[[a, b]] += gap * count, -gap * count
+    for names, gap, count in gaps.itertuples(name=None):
+        one, other = map(labs.index, names)
+        links[one, other] = links[other, one] = count
+        totals[[one, other]] += gap * count, -gap * count
     # Least squares over all pairs of labs.
     offsets = np.linalg.lstsq(np.diag(links.sum(axis=0)) - links, totals)[0] if labs else totals
     sets = list(connected_components(links)[1]) if labs else []

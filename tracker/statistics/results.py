@@ -8,8 +8,9 @@ import pandas as pd
 
 from tracker.cyst_marks import CystMarks
 from tracker.database import Tracker
+from tracker.design import Design
+from tracker.naming import natural_order, stage_order
 from tracker.points import known_by
-from tracker.records import Design, natural_order, stage_order
 from tracker.statistics import growth
 from tracker.statistics.comparison import against_control, choose_control
 from tracker.statistics.cysts import DIFFUSION_MEANS
@@ -84,18 +85,22 @@ def analyse(measurements: pd.DataFrame, design: Design) -> Results:
     rates = growth.organoid_growth(organoids)
     pairs = lab_pairs(sizes)
     return Results(
-        clones,
-        control,
-        remark,
-        growth.with_phases(sizes, design.events),
-        growth.area_by_day(sizes, "lab"),
-        growth.area_by_day(organoids, "reference_lab"),
-        rates,
-        growth.clone_growth(rates),
-        against_control(organoids, TIME, "log_area", control),
-        against_control(sizes.assign(reference_lab=sizes.lab), ["lab", *TIME], "log_area", control),
-        against_control(rates, ["phase", "phase_from", "phase_to"], "rate_per_day", control),
-        pairs,
-        agreement(pairs),
-        diversity(sizes),
+        clones=clones,
+        control=control,
+        control_remark=remark,
+        sizes=growth.with_phases(sizes, design.events),
+        area_by_lab=growth.area_by_day(sizes, "lab"),
+        area_by_day=growth.area_by_day(organoids, "reference_lab"),
+        organoid_growth=rates,
+        clone_growth=growth.clone_growth(rates),
+        area_comparison=against_control(organoids, TIME, "log_area", control),
+        area_comparison_by_lab=against_control(
+            sizes.assign(reference_lab=sizes.lab), ["lab", *TIME], "log_area", control
+        ),
+        rate_comparison=against_control(
+            rates, ["phase", "phase_from", "phase_to"], "rate_per_day", control
+        ),
+        lab_pairs=pairs,
+        lab_agreement=agreement(pairs),
+        diversity=diversity(sizes),
     )

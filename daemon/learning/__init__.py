@@ -1,0 +1,1 @@
+"""Scoring and training on a lab's own pictures."""

@@ -1,0 +1,1 @@
+"""Reports, exports, masks and mail, and where they go."""

@@ -1,0 +1,57 @@
+"""Where reports go, and the job that draws one."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from daemon.opening import open_tracker
+from daemon.outputs.saving import save
+from daemon.settings.config import Config
+from tracker.database import Tracker
+from tracker.experiments import active_experiments
+from tracker.naming import file_safe
+
+
+def report_path(config: Config, experiment: str, day: date) -> Path:
+    return config.report.folder / f"{day}_{file_safe(experiment)}.pdf"
+
+
+@dataclass(frozen=True)
+class WriteReport:
+    config: Config
+    experiment_id: int | None
+    target: Path
+    day: date | None = None
+    """An earlier day to rebuild, or None for all that is known now."""
+
+    def __call__(self) -> Path:
+        from tracker.report.content import gather
+        from tracker.report.document import draw
+
+        with open_tracker(self.config) as tracker:
+            pdf = draw(gather(tracker, self.experiment_id, self.day), self.config.report.paper)
+        return save(pdf, self.target)
+
+
+def reports_now(
+    tracker: Tracker,
+    config: Config,
+    chosen: dict[int, str] | None,
+    day: date | None,
+    out: Path | None,
+) -> list[WriteReport]:
+    """`out` gets the experiment with the latest news; the others get their names added to it."""
+    experiments = chosen or active_experiments(tracker, day or date.today())
+    if not experiments:
+        return [
+            WriteReport(config, None, out or report_path(config, "empty", day or date.today()), day)
+        ]
+    jobs = []
+    for place, (experiment_id, name) in enumerate(experiments.items()):
+        target = out.with_stem(f"{out.stem}_{file_safe(name)}") if out and place else out
+        jobs.append(
+            WriteReport(
+                config, experiment_id, target or report_path(config, name, day or date.today()), day
+            )
+        )
+    return jobs

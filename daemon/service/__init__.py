@@ -1,0 +1,1 @@
+"""`run`: the parts that stay up, and how they are installed and checked."""

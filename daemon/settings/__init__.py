@@ -1,0 +1,1 @@
+"""`config.toml` and `experiment.toml`."""

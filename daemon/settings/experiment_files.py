@@ -1,0 +1,100 @@
+"""`experiment.toml`, which makes its folder an experiment."""
+
+import os
+import re
+from datetime import date
+from pathlib import Path
+from typing import Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from daemon.errors import ConfigError, UserError
+from daemon.settings.config import Config
+from daemon.settings.toml_files import Section, parse, read_text
+from tracker.design import Design, ProtocolEvent, SizeGate
+
+FILE_NAME = "experiment.toml"
+TEMPLATE = """\
+# Pictures in this folder and below it form one experiment. Every setting is optional.
+
+# control = "wt2D"       # the clone that the others are compared with
+# batch = "2027-01"      # the differentiation, for the report's methods
+
+# A step of the protocol that changes the apparent size. Growth is fitted between such steps.
+# [[event]]
+# day = 12
+# name = "embedding"
+
+# Warn about organoids outside these equivalent diameters.
+# [[size_gate]]
+# days = [5, 6]
+# min_diameter_um = 500
+# max_diameter_um = 1500
+"""
+
+
+class Event(Section):
+    day: float = Field(ge=0, description="day = 12")
+    name: str = Field(description='name = "embedding"')
+
+
+class Gate(Section):
+    days: tuple[float, float] = Field(description="days = [5, 6]")
+    min_diameter_um: float | None = Field(None, gt=0, description="min_diameter_um = 500")
+    max_diameter_um: float | None = Field(None, gt=0, description="max_diameter_um = 1500")
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> Self:
+        low, high = self.min_diameter_um or 0, self.max_diameter_um or float("inf")
+        if low > high or self.days[0] > self.days[1]:
+            raise ValueError("ends before it starts. Put the smaller number first.")
+        return self
+
+
+class ExperimentFile(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    control: str | None = Field(None, description='control = "wt2D"')
+    batch: str | date | None = Field(None, description='batch = "2027-01"')
+    event: tuple[Event, ...] = Field((), description="[[event]], in double brackets")
+    size_gate: tuple[Gate, ...] = Field((), description="[[size_gate]], in double brackets")
+
+
+def read_design(folder: Path) -> Design | None:
+    """None where there is no file to read, so that an archived experiment keeps its design."""
+    path = folder / FILE_NAME
+    try:
+        file = parse(read_text(path), ExperimentFile, path)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise ConfigError(f"{path} cannot be read: {error.strerror}.") from error
+    return Design(
+        file.control,
+        str(file.batch) if file.batch else None,
+        tuple(ProtocolEvent(e.day, e.name) for e in sorted(file.event, key=lambda e: e.day)),
+        tuple(SizeGate(*g.days, g.min_diameter_um, g.max_diameter_um) for g in file.size_gate),
+    )
+
+
+def experiment_folder(folder: Path, config: Config) -> Path:
+    """The experiment of the pictures in `folder`. Outside any, it is the first watch folder."""
+    for candidate in (folder, *folder.parents):
+        if candidate in config.watch or os.path.exists(candidate / FILE_NAME):
+            return candidate
+    return config.watch[0]
+
+
+def make_experiment(config: Config, name: str) -> Path:
+    if (
+        not re.fullmatch(r'[^<>:"/\\|?*.\s][^<>:"/\\|?*]{0,99}(?<![. ])', name)
+        or not name.isprintable()
+    ):
+        raise UserError(
+            f"{name!r} cannot be a folder's name. Use letters, digits, spaces and hyphens."
+        )
+    folder = config.watch[0] / name
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / FILE_NAME).exists():
+        (folder / FILE_NAME).write_text(TEMPLATE, "utf-8")
+    return folder

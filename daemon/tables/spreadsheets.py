@@ -1,0 +1,134 @@
+"""Tables as people save them: CSV in any locale, or xlsx, with or without a title on top."""
+
+import csv
+import io
+import locale
+import re
+import unicodedata
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from daemon.errors import UserError
+
+LARGEST_TABLE_BYTES = 100_000_000
+MOST_ROWS = 500_000
+HEADER_SEARCH_ROWS = 30
+BLANKS = {"", "na", "n/a", "#n/a", "#nv", "nan", "null", "none", "-", "\u2013", "\u2014"}
+
+Cell = object
+Columns = Mapping[str, str]
+"""The meaning of each column, and a pattern for its heading with only letters and digits left."""
+
+
+@dataclass(frozen=True)
+class Record:
+    place: str
+    cells: dict[str, Cell]
+    """By meaning. Blank cells are left out."""
+
+
+def read_table(
+    path: Path, columns: Columns, is_header: Callable[[set[str]], bool], wanted: str
+) -> list[Record]:
+    records: list[Record] | None = None
+    for sheet, rows in _sheets(path):
+        numbered = enumerate(rows, start=1)
+        for _, row in islice(numbered, HEADER_SEARCH_ROWS):
+            meanings = [_meaning(cell, columns) for cell in row]
+            if is_header(set(filter(None, meanings))):
+                records = (records or []) + list(_records(sheet, numbered, row, meanings))
+                break
+        if records is not None and not sheet:  # the other separators need no trying
+            break
+    if records is None:
+        raise UserError(f"{path} has no heading row that can be used. It needs {wanted}.")
+    return records
+
+
+def _sheets(path: Path) -> Iterator[tuple[str, Iterable[Sequence[Cell]]]]:
+    """Each sheet of a workbook, or a text file as each separator would split it."""
+    if zipfile.is_zipfile(path):
+        yield from _workbook(path)
+        return
+    _check_size(path, path.stat().st_size)
+    encodings = ["utf_8", "utf_16", "cp1252", locale.getpreferredencoding()]
+    text = from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=1).best()
+    if text is None or (path.suffix.lower() == ".xls" and "\0" in str(text)):
+        raise UserError(f"{path} is not a CSV or xlsx file. Save it as one of these.")
+    for separator in ",;\t|":
+        yield (
+            "",
+            csv.reader(
+                io.StringIO(str(text), newline=""), delimiter=separator, skipinitialspace=True
+            ),
+        )
+
+
+def _workbook(path: Path) -> Iterator[tuple[str, Iterable[Sequence[Cell]]]]:
+    from openpyxl import load_workbook
+
+    with zipfile.ZipFile(path) as archive:
+        _check_size(path, sum(member.file_size for member in archive.infolist()) // 4)
+    try:
+        workbook = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+    except Exception as error:  # openpyxl raises anything on another kind of zip file
+        raise UserError(f"{path} is not an xlsx workbook. Save it as xlsx or CSV.") from error
+    for sheet in workbook.worksheets:
+        sheet.reset_dimensions()  # some programs write wrong ones
+        yield f"sheet {sheet.title}, ", sheet.iter_rows(values_only=True)
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > LARGEST_TABLE_BYTES:
+        raise UserError(f"{path} is over the limit of {LARGEST_TABLE_BYTES // 10**6} MB. Split it.")
+
+
+def _meaning(heading: Cell, columns: Columns) -> str | None:
+    plain = unicodedata.normalize("NFKC", str(heading)).lower().replace("\u03bc", "u")
+    plain = re.sub(r"[^a-z0-9]", "", plain)
+    return next(
+        (meaning for meaning, pattern in columns.items() if re.fullmatch(pattern, plain)), None
+    )
+
+
+def _records(
+    sheet: str,
+    rows: Iterator[tuple[int, Sequence[Cell]]],
+    header: Sequence[Cell],
+    meanings: list[str | None],
+) -> Iterator[Record]:
+    try:
+        for number, row in rows:
+            place = f"{sheet}row {number}"
+            if number > MOST_ROWS and any(row):
+                raise UserError(f"The table has over {MOST_ROWS:,} rows. Split it.")
+            if not sheet and any(str(cell).strip() for cell in row[len(header) :]):
+                raise UserError(
+                    f"{place} has more cells than the heading row."
+                    " Is a decimal comma splitting a number?"
+                )
+            cells: dict[str, Cell] = {}
+            for meaning, cell in zip(meanings, row, strict=False):
+                value = (
+                    unicodedata.normalize("NFC", cell).strip() if isinstance(cell, str) else cell
+                )
+                if (
+                    meaning
+                    and str(value).lower() not in BLANKS
+                    and cells.setdefault(meaning, value) != value
+                ):
+                    raise UserError(
+                        f"{place} has two different values for {meaning}."
+                        " Delete or rename one of the columns."
+                    )
+            if cells and list(row) != list(header):
+                yield Record(place, cells)
+    except csv.Error as error:
+        raise UserError(
+            f"The table cannot be read ({error}). Look for a quote that is not closed."
+        ) from error

@@ -1,0 +1,5 @@
+"""The shipped model. Finding it imports nothing heavy."""
+
+from pathlib import Path
+
+SHIPPED_MODEL = Path(__file__).with_name("organoid.onnx")

@@ -1,0 +1,1 @@
+"""Tables, figures and masks for use in other programs."""

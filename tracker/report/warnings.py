@@ -1,0 +1,155 @@
+"""The pages of warnings, notes, held files and changes."""
+
+from pathlib import PurePath
+
+import numpy as np
+from matplotlib.collections import LineCollection
+
+from tracker.grouping import grouped
+from tracker.naming import in_words
+from tracker.points import Point
+from tracker.report.content import Content
+from tracker.report.lettering import wrapped
+from tracker.report.matters import Matter
+from tracker.report.pictures import draw_picture
+from tracker.report.sheets import Sheets
+from tracker.report.style import ALERT, FAINT, INK, MUTED
+
+CARD_HEIGHT, CARD_PICTURE_WIDTH, CARD_CURVE_WIDTH = 106, 128, 125
+MOST_LISTED, MOST_SIBLING_CURVES = 60, 40
+
+
+def draw_warnings(sheets: Sheets, content: Content) -> None:
+    pictured = content.pictured_warnings
+    if pictured:
+        sheets.heading(
+            "New warnings",
+            CARD_HEIGHT,
+            "Each picture with its outline, and the organoid's curve among its siblings'.",
+        )
+    for matter in pictured:
+        _card(sheets, content, matter)
+    others = [matter for matter in content.warnings if matter not in pictured]
+    for title, matters in (
+        ("Other open warnings" if pictured else "Open warnings", others),
+        ("Notes", content.notes),
+    ):
+        rows = [
+            [
+                m.subject,
+                in_words(m.finding.kind) + (" (new)" if m.is_new else ""),
+                m.finding.message,
+            ]
+            for m in matters
+        ]
+        _listing(
+            sheets, title, ["Where", "Kind", "What"], [24, 15, 61], rows, "the `anomalies` view"
+        )
+    _listing(
+        sheets,
+        "Held and failed files",
+        ["File", "State", "Why"],
+        [32, 8, 60],
+        [list(f) for f in content.unread_files],
+        "`organoid-watch status`",
+    )
+    _listing(
+        sheets,
+        "Changes since the last report",
+        ["Change"],
+        [1],
+        [[c] for c in content.changes],
+        "`organoid-watch history`",
+    )
+
+
+def _listing(
+    sheets: Sheets,
+    title: str,
+    headings: list[str],
+    shares: list[float],
+    rows: list[list[str]],
+    rest: str,
+) -> None:
+    if rows:
+        sheets.heading(title)
+        sheets.table(headings, shares, rows[:MOST_LISTED], text_columns=len(headings), most_lines=5)
+    if len(rows) > MOST_LISTED:
+        sheets.paragraph(f"{len(rows) - MOST_LISTED:,} more are in {rest}.", MUTED)
+
+
+def _card(sheets: Sheets, content: Content, matter: Matter) -> None:
+    sheets.make_room(CARD_HEIGHT)
+    x, point = sheets.left, matter.finding.point
+    sheets.box(x, sheets.y, sheets.width, 0.5, FAINT)
+    top = sheets.y + 5
+    if point and (thumbnail := content.thumbnails.get(point.capture_id)):
+        draw_picture(sheets, thumbnail, x, top, CARD_PICTURE_WIDTH)
+        x += CARD_PICTURE_WIDTH + 8
+    if point and point.area_um2:
+        _curve(sheets, content, point, x, top)
+        x += CARD_CURVE_WIDTH + 10
+    width = sheets.left + sheets.width - x
+    sheets.text(x, top, matter.subject, bold=True, width=width)
+    sheets.text(x, top + 12, in_words(matter.finding.kind).capitalize(), color=ALERT)
+    sheets.lines(x, top + 25, wrapped(matter.finding.message, width, 7, 7), 7)
+    if point and point.picture_id:
+        [path] = content.captures.path[content.captures.capture_id == point.capture_id]
+        sheets.text(x, top + 94, PurePath(path).name, 6, width=width, color=MUTED)
+    sheets.y += CARD_HEIGHT
+
+
+def _curve(sheets: Sheets, content: Content, point: Point, x: float, y: float) -> None:
+    """Drawn straight on the page: thirty real axes would double the report's time."""
+    sizes = content.results.sizes
+    group = sizes[(sizes.clone == point.clone) & (sizes.lab == point.lab)]
+    left, width, height = x + 24, CARD_CURVE_WIDTH - 24, 84
+    days, logs = (group.day.min(), group.day.max()), (group.log_area.min(), group.log_area.max())
+
+    def place(day: float, log_area: float) -> tuple[float, float]:
+        across = (day - days[0]) / (days[1] - days[0]) if days[1] > days[0] else 0.5
+        up = (log_area - logs[0]) / (logs[1] - logs[0]) if logs[1] > logs[0] else 0.5
+        return left + 5 + across * (width - 10), y + height - 5 - up * (height - 10)
+
+    series = grouped(
+        zip(group.organoid_id, group.day, group.log_area, strict=True), lambda row: row[0]
+    )
+    curves = {key: [place(*row[1:]) for row in rows] for key, rows in series.items()}
+    own = curves.pop(point.organoid_id)
+    siblings = list(curves.values())[:MOST_SIBLING_CURVES]
+    sheets.page.add_collection(
+        LineCollection(siblings, colors="#b4bcc2", linewidths=0.4), autolim=False
+    )
+    sheets.page.plot(
+        [c[-1][0] for c in siblings],
+        [c[-1][1] for c in siblings],
+        ".",
+        color="#b4bcc2",
+        markersize=2,
+    )
+    sheets.page.plot(*zip(*own, strict=True), "o-", color=INK, markersize=2, linewidth=0.9)
+    sheets.page.plot(
+        *place(point.day, point.log_area), "o", color=ALERT, fillstyle="none", markersize=7
+    )
+    sheets.page.plot(
+        [left, left, left + width], [y, y + height, y + height], color=MUTED, linewidth=0.5
+    )
+    for day in set(days):
+        sheets.text(place(day, 0)[0], y + height + 3, f"d{day:g}", 6, color=MUTED, ha="center")
+    for log_area in set(logs):
+        sheets.text(
+            left - 2,
+            place(0, log_area)[1] - 3,
+            f"{np.exp(log_area) / 1e6:.2g}",
+            6,
+            color=MUTED,
+            ha="right",
+        )
+    sheets.text(
+        left - 2,
+        y + height / 2 - (3 if logs[1] > logs[0] else 12),
+        "mm²",
+        6,
+        color=MUTED,
+        ha="right",
+    )
