@@ -240,3 +240,16 @@ def test_a_busy_port_does_not_stop_the_measuring(lab):
         lab.wait_for_state(lab.photograph(f"{NAME}.jpg"), "measured")
         wait_for(lambda: "cannot use port" in lab.printed())
     wait_for(lambda: "Review page:" in lab.printed())
+
+
+def test_accepting_a_warning_covers_its_cause_in_that_experiment_alone(served):
+    for batch in ("first", "second"):
+        served("experiment", "new", batch)
+        for organoid in ("org01", "org02"):
+            served.photograph(f"{batch}/{organoid}_wt_d02_NewLab.jpg", 60_000 + len(batch))
+    open_warnings = "SELECT experiment FROM anomalies WHERE severity = 'warning'"
+    wait_for(lambda: len(served.rows(open_warnings)) == 4)
+    page = request(served, "/check")[1].decode()
+    assert "1 of 2" in page
+    request(served, re.search(r"/finding/\d+/accept", page)[0], {"token": token(served)})
+    assert served.column(open_warnings) == ["first", "first"]
