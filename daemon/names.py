@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from daemon.settings.calibration import objective_named
+from daemon.optics import objective_named
 from tracker.naming import Label
 from tracker.records import FileName
 

@@ -62,7 +62,7 @@ def measure_shape(mask: Mask, pixel_size: tuple[float, float] = (1.0, 1.0)) -> S
     padded = cv2.copyMakeBorder(mask.astype(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
     codes = cv2.filter2D(padded, -1, _BLOCK_WEIGHTS, anchor=(0, 0), borderType=cv2.BORDER_CONSTANT)
     blocks = np.bincount(codes[(codes != 0) & (codes != 15)], minlength=16)
-    moments = cv2.moments(padded, binaryImage=True)
+    moments = cv2.moments(padded)
     # Every pixel is a corner of four blocks, which gives the full ones without counting them.
     blocks[15] = (4 * moments["m00"] - blocks @ np.bitwise_count(np.arange(16))) // 4
     mesh_area = float(blocks @ _BLOCK_AREA)

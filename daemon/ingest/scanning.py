@@ -85,22 +85,30 @@ def scan(folder: Path, experiment: Path, config: Config) -> Iterator[Sighting]:
     sidecars = _sidecars(entries)
     for entry in entries:
         try:
-            is_folder = entry.is_dir(follow_symlinks=False)
-            if (is_folder or is_nifti(entry.name)) and is_scan(entry.path):
-                yield from filter(None, [look_at(entry.path, experiment)])
-            if is_folder:
-                inner = Path(entry.path)
-                if not is_ignored_folder(entry.name) and not _is_output(inner, config):
-                    yield from scan(inner, experiment, config)
+            if entry.is_dir(follow_symlinks=False):
+                yield from _scan_subfolder(Path(entry.path), experiment, config)
             elif is_picture(entry.name) and entry.is_file():
                 places = map(os.path.normcase, sidecar_paths(entry.path)) if sidecars else ()
                 found = [sidecars[place] for place in places if place in sidecars]
                 yield _sighting(entry.path, entry.stat(), found, experiment)
+            elif is_nifti(entry.name):
+                yield from _mri_scan(entry.path, experiment)
         except (FileNotFoundError, NotADirectoryError):  # moved since the listing
             continue
         except OSError:  # listed, so that trying to read it tells the user what is wrong
             if status := _file_status(entry.path):
                 yield _sighting(entry.path, status, [], experiment)
+
+
+def _scan_subfolder(folder: Path, experiment: Path, config: Config) -> Iterator[Sighting]:
+    if not is_ignored_folder(folder.name) and not _is_output(folder, config):
+        yield from _mri_scan(str(folder), experiment)
+        yield from scan(folder, experiment, config)
+
+
+def _mri_scan(path: str, experiment: Path) -> Iterator[Sighting]:
+    if is_scan(path) and (file := look_at(path, experiment)):
+        yield file
 
 
 def _sidecars(entries: list[os.DirEntry[str]]) -> dict[str, str]:

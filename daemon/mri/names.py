@@ -25,17 +25,14 @@ def is_nifti(name: str) -> bool:
 def series_files(folder: str) -> list[str]:
     """The slices of a DICOM series, which may have no extension. Empty for any other folder."""
     try:
-        names = sorted(
-            name for name in os.listdir(folder) if not name.startswith(".") and name != "DICOMDIR"
-        )
+        names = [name for name in os.listdir(folder) if name[0] != "." and name != "DICOMDIR"]
         slices = [name for name in names if name.lower().endswith(DICOM_EXTENSIONS)]
-        bare = [name for name in names if not re.search(r"\.[A-Za-z]\w*$", name)]
-        if not slices and bare == names != []:
-            with open(os.path.join(folder, bare[0]), "rb") as file:
-                slices = bare if file.read(132).endswith(b"DICM") else []
+        if names and not slices and not any(re.search(r"\.[A-Za-z]\w*$", name) for name in names):
+            with open(os.path.join(folder, min(names)), "rb") as file:
+                slices = names if file.read(132).endswith(b"DICM") else []
     except OSError:
         return []
-    return [os.path.join(folder, name) for name in slices]
+    return [os.path.join(folder, name) for name in sorted(slices)]
 
 
 def is_scan(path: str) -> bool:

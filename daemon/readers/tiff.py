@@ -30,7 +30,7 @@ def read_tiff(content: bytes) -> Picture:
         check_size(sizes.pop("X"), sizes.pop("Y"), *sizes.values())
         _check_complete([first] if image is first else image.pages, content)
         stated, channels = _header(tiff)
-        pixels = _as_seen(one_plane(image.asarray(maxworkers=1), image.axes, channels), page)
+        pixels = _as_seen(one_plane(_samples(image, content), image.axes, channels), page)
         taken = (first.tags.valueof("ExifTag") or {}).get("DateTimeOriginal")
         stated = stated.otherwise(Stated(time=metadata.moment(taken)))
         return Picture(pixels, stated, metadata.moment(first.tags.valueof("DateTime")))
@@ -61,6 +61,13 @@ def _check_complete(pages: Any, content: bytes) -> None:
             content[max(0, end - 200) : end]
         ):
             raise incomplete("it ends in zeros")
+
+
+def _samples(image: Any, content: bytes) -> Array:
+    """A camera's plain 8-bit TIFF is used where it lies, since copying it costs a millisecond."""
+    if isinstance(image, TiffPage) and image.is_final and image.dtype == np.uint8:
+        return np.ndarray(image.shape, np.uint8, content, image.dataoffsets[0])
+    return np.asarray(image.asarray(maxworkers=1))
 
 
 def _as_seen(plane: Array, page: TiffPage) -> Array:

@@ -1,7 +1,6 @@
 """The configured scales, and which of them applies to a picture."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from datetime import date
 from itertools import combinations
@@ -9,23 +8,13 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
+from daemon.optics import LARGEST_UM_PER_PX, SMALLEST_UM_PER_PX, objective_named
 from daemon.settings.toml_files import Section
 from tracker.calibrations import Scale, ScaleQuestion
 from tracker.naming import name_key
 
-# No light microscope is outside this range; a value there is in another unit.
-SMALLEST_UM_PER_PX, LARGEST_UM_PER_PX = 0.01, 100.0
-
 Positive = Annotated[float, Field(gt=0, strict=True)]
 Side = Annotated[int, Field(gt=0, strict=True)]
-
-
-def objective_named(text: str) -> str | None:
-    """`10X`, `x10` and `10x` all give `10x`."""
-    found = re.fullmatch(
-        r"(\d{1,3}(?:[.,]\d+)?)\s?[x\u00d7]|[x\u00d7](\d{1,3}(?:[.,]\d+)?)", text.strip().lower()
-    )
-    return f"{float((found[1] or found[2]).replace(',', '.')):g}x" if found else None
 
 
 def _objective(text: str) -> str:
@@ -149,10 +138,7 @@ def check_unambiguous(entries: Sequence[Calibration]) -> None:
 class CalibrationTable:
     def __init__(self, entries: Sequence[Calibration]) -> None:
         self._entries = entries
-
-    @property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(repr([vars(entry) for entry in self._entries]).encode()).hexdigest()
+        self.fingerprint = hashlib.sha256(repr(list(map(vars, entries))).encode()).hexdigest()
 
     def scale_for(self, question: ScaleQuestion) -> Scale | None:
         matching = [entry for entry in self._entries if entry.applies_to(question)]
