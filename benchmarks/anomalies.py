@@ -33,7 +33,7 @@ def study_points():
         identity = (label.org_id, label.clone, label.day, label.lab, label.stage, "")
         areas = (float(row["org_size_px2"]), float(row["org_size_mikrometer2"]))
         ids = (number, int(row["org_id"]), None, number)
-        points.append(Point(*ids, *identity, *areas, *[None] * 4, "", *[None] * 4))
+        points.append(Point(*ids, *identity, *areas, *[None] * 5, "", *[None] * 4))
     return points
 
 

@@ -21,7 +21,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks.speed import DAYS, timed
+from benchmarks.speed import DAYS, time_each, timed
 from daemon.ingest.intake import store
 from daemon.ingest.jobs import Measure, networks_for
 from daemon.ingest.scanning import scan
@@ -41,7 +41,7 @@ def latency(lab, title, count=20, folder=""):
     print(f"last byte to row, {title}: {np.quantile(seconds, 0.95):.2f} s at the 95th percentile")
 
 
-def idle(daemon, title, seconds=30):
+def idle(daemon, title, seconds=60):
     time.sleep(14)  # spare workers end
     family = [psutil.Process(daemon.pid), *psutil.Process(daemon.pid).children(recursive=True)]
     before = sum(sum(process.cpu_times()[:2]) for process in family)
@@ -127,8 +127,10 @@ def years(lab, pictures):
         entry.stat()
     print(f"a plain stat of each file: {time.perf_counter() - started:.2f} s")
     print(f"ingest with nothing new: {timed(lab.folder, 'ingest', lab.inbox):.2f} s")
-    for command in ("status", "history", "backup"):
-        print(f"{command}: {timed(lab.folder, command):.2f} s")
+    time_each(lab.folder, "status", "history", "backup", "report --experiment batch33")
+    edit = "org17_clone1_d12_LabA --experiment batch33"
+    time_each(lab.folder, f"exclude {edit} --reason test", "undo 1", f"relabel {edit}")
+    time_each(lab.folder, "calibrate --lab LabA --um 500 --px 159")
     started = time.perf_counter()
     rows = lab.rows("SELECT * FROM measurements WHERE experiment = 'batch33' AND org_id = 'org17'")
     print(f"one organoid's {len(rows)} rows: {(time.perf_counter() - started) * 1e3:.0f} ms")
@@ -144,7 +146,7 @@ def years(lab, pictures):
             f"{lab.url}/{page}"
         ).read()
         print(f"page /{page}: {(time.perf_counter() - started) * 1e3:.0f} ms")
-    idle(daemon, "between rescans")
+    idle(daemon, "over a whole round of rescanning", seconds=300)
 
 
 if __name__ == "__main__":

@@ -89,8 +89,13 @@ def reference_rate(paths, processes, threads):
 def timed(folder, *arguments):
     started = time.perf_counter()
     command = [sys.executable, "-m", "daemon", "--config", folder / "config.toml", *arguments]
-    subprocess.run(command, check=True, capture_output=True)
+    subprocess.run(command, check=True, capture_output=True, cwd=folder)
     return time.perf_counter() - started
+
+
+def time_each(folder, *commands):
+    for command in commands:
+        print(f"{command}: {timed(folder, *command.split()):.2f} s")
 
 
 def main(pictures):
@@ -119,8 +124,11 @@ def main(pictures):
         )
         seconds = timed(folder, "report", "--out", folder / "report.pdf")
         print(f"report: {seconds:.1f} s, {(folder / 'report.pdf').stat().st_size / 1e6:.1f} MB")
-        for command in ("--help", "status", "backup", "export", "reprocess"):
-            print(f"{command}: {timed(folder, command):.2f} s")
+        time_each(folder, "--help", "status", "backup", "export", "reprocess", "demo demo")
+        time_each(folder, "segment inbox --out masks", f"segment inbox/{sample[0].name} --out one")
+        (folder / "inbox").rename(folder / "images")
+        time_each(folder, "evaluate .", f"ingest images/{sample[0].name}")
+        time_each(folder, "import-table export/inbox/measurements.csv --experiment again")
 
 
 if __name__ == "__main__":

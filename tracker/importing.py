@@ -65,10 +65,13 @@ def import_rows(
     return len(added)
 
 
+def _diameter(area: float | None) -> float | None:
+    return 2 * math.sqrt(area / math.pi) if area else None
+
+
 def _add(tracker: Tracker, experiment_id: int, source: str, row: TableRow) -> int:
     um_per_px = math.sqrt(row.area_um2 / row.area_px) if row.area_um2 and row.area_px else None
-    diameter = 2 * math.sqrt(row.area_px / math.pi) if row.area_px else None
-    tracing = Tracing(IMPORTED, area_px=row.area_px, equivalent_diameter_px=diameter)
+    tracing = Tracing(IMPORTED, area_px=row.area_px, equivalent_diameter_px=_diameter(row.area_px))
     return tracker.insert(
         "captures",
         {
@@ -78,6 +81,7 @@ def _add(tracker: Tracker, experiment_id: int, source: str, row: TableRow) -> in
             "file_label": encode_label(row.label),
             "stated_um_per_px": um_per_px,
             "stated_area_um2": row.area_um2,
+            "stated_diameter_um": _diameter(row.area_um2),
             "recorded_at": timestamp(),
         },
     )

@@ -32,6 +32,7 @@ class Point:
     objective: str
     area_px: float | None
     area_um2: float | None
+    equivalent_diameter_um: float | None
     um_per_px: float | None
     stated_um_per_px: float | None
     elongation: float | None

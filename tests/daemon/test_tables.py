@@ -104,3 +104,8 @@ def test_numbers_in_any_locale(hundredths, marks, grouped):
         str.maketrans(",.", marks)
     )
     assert to_number(text, None) == hundredths / 100
+
+
+def test_an_imported_area_has_its_equivalent_diameter(lab):
+    lab.import_rows([("org01", "wt", 2, "NewLab", 0.785398)])
+    assert lab.column("SELECT equivalent_diameter_um FROM measurements") == [pytest.approx(1000)]

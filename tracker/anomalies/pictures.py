@@ -1,6 +1,5 @@
 """What is wrong with a single picture, its scale or its name."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePath
@@ -100,9 +99,9 @@ def _scale_findings(point: Point) -> Iterator[Finding]:
 
 
 def _gate_findings(point: Point, gates: tuple[SizeGate, ...]) -> Iterator[Finding]:
+    diameter = point.equivalent_diameter_um
     for gate in gates:
-        if point.area_um2 and gate.first_day <= point.day <= gate.last_day:
-            diameter = 2 * math.sqrt(point.area_um2 / math.pi)
+        if diameter and gate.first_day <= point.day <= gate.last_day:
             for limit, side, sign in (
                 (gate.min_diameter_um, "under", -1),
                 (gate.max_diameter_um, "over", 1),

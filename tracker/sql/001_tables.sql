@@ -106,6 +106,7 @@ CREATE TABLE captures (
     modified REAL,
     stated_um_per_px REAL,
     stated_area_um2 REAL,
+    stated_diameter_um REAL,
     recorded_at TEXT NOT NULL,
     reported_on TEXT,
     retired INTEGER NOT NULL DEFAULT 0,

@@ -6,7 +6,8 @@ SELECT
     o.area_px, c.um_per_px,
     coalesce(c.stated_area_um2, o.area_px * c.um_per_px * c.um_per_px) AS area_um2,
     coalesce(c.stated_area_um2, o.area_px * c.um_per_px * c.um_per_px) / 1e6 AS area_mm2,
-    o.equivalent_diameter_px * c.um_per_px AS equivalent_diameter_um,
+    coalesce(c.stated_diameter_um, o.equivalent_diameter_px * c.um_per_px)
+        AS equivalent_diameter_um,
     o.major_axis_px * c.um_per_px AS major_axis_um,
     o.minor_axis_px * c.um_per_px AS minor_axis_um,
     o.max_diameter_px * c.um_per_px AS max_diameter_um,
