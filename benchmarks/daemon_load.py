@@ -127,7 +127,7 @@ def years(lab, pictures):
         entry.stat()
     print(f"a plain stat of each file: {time.perf_counter() - started:.2f} s")
     print(f"ingest with nothing new: {timed(lab.folder, 'ingest', lab.inbox):.2f} s")
-    time_each(lab.folder, "status", "history", "backup", "report --experiment batch33")
+    time_each(lab.folder, *["status"] * 3, "history", "backup", "report --experiment batch33")
     edit = "org17_clone1_d12_LabA --experiment batch33"
     time_each(lab.folder, f"exclude {edit} --reason test", "undo 1", f"relabel {edit}")
     time_each(lab.folder, "calibrate --lab LabA --um 500 --px 159")

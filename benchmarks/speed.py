@@ -78,7 +78,14 @@ def reference(paths, threads, ready):
     return time.perf_counter() - started
 
 
+def cache(paths):
+    """So that neither side waits for the disk."""
+    for path in paths:
+        path.read_bytes()
+
+
 def reference_rate(paths, processes, threads):
+    cache(paths)
     context = multiprocessing.get_context("spawn")
     shares = [share.tolist() for share in np.array_split(paths, processes)]
     with context.Manager() as manager, context.Pool(processes) as pool:
@@ -115,6 +122,7 @@ def main(pictures):
         }
         for way, rate in rates.items():
             print(f"reference, {way}: {rate:.1f} pictures/s")
+        cache((folder / "inbox").iterdir())
         ours = pictures / timed(folder, "ingest", folder / "inbox")
         print(
             f"ingest: {ours:.1f} pictures/s, {ours / max(rates.values()):.1f} times the reference"
@@ -124,7 +132,7 @@ def main(pictures):
         )
         seconds = timed(folder, "report", "--out", folder / "report.pdf")
         print(f"report: {seconds:.1f} s, {(folder / 'report.pdf').stat().st_size / 1e6:.1f} MB")
-        time_each(folder, "--help", "status", "backup", "export", "reprocess", "demo demo")
+        time_each(folder, "--help", *["status"] * 3, "backup", "export", "reprocess", "demo demo")
         time_each(folder, "segment inbox --out masks", f"segment inbox/{sample[0].name} --out one")
         (folder / "inbox").rename(folder / "images")
         time_each(folder, "evaluate .", f"ingest images/{sample[0].name}")
