@@ -1,11 +1,14 @@
 """Worker processes, so that a decoder that crashes or hangs takes nothing else with it."""
 
 import contextlib
+import ctypes
 import multiprocessing
 import os
 import signal
+import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from multiprocessing import resource_tracker
 from multiprocessing.connection import wait
 from typing import Any, TypeVar
 
@@ -20,9 +23,25 @@ class WorkerLostError(UserError):
         return f"A worker process {self.args[0]}. Check that the computer has memory to spare."
 
 
+@contextlib.contextmanager
+def _deaf_to_stop_requests() -> Iterator[None]:
+    """The parent decides when to stop. A child inherits this, so it holds while Python starts."""
+    if sys.platform == "win32":
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(None, True)
+        try:
+            yield
+        finally:
+            ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)
+    else:
+        resource_tracker.ensure_running()  # its first start would lift the block
+        earlier = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
+
+
 def _serve(pipe: Any) -> None:
-    for stop in (signal.SIGINT, signal.SIGTERM):  # the parent decides when to stop
-        signal.signal(stop, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with contextlib.suppress(EOFError, OSError):
         while True:
@@ -45,7 +64,8 @@ class Worker:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
         self._process = context.Process(target=_serve, args=(theirs,), daemon=True)
-        self._process.start()
+        with _deaf_to_stop_requests():
+            self._process.start()
         theirs.close()
 
     def run(self, job: Callable[[], Result], timeout: float) -> Result:
