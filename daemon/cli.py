@@ -1,5 +1,7 @@
 """The command. Each subcommand imports what it needs when it runs, so that help is instant."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -56,6 +58,7 @@ for module in (setting_up, measuring, results, editing, files, evaluating, train
 def main() -> None:
     # Our matrices are tiny, and idle BLAS threads would spin on the camera's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # collecting garbage on the way out takes a seventh of `status`
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream is None:  # pythonw.exe has no console
