@@ -12,6 +12,7 @@ import math
 import os
 import random
 import tempfile
+import threading
 import time
 import urllib.request
 from contextlib import closing
@@ -38,7 +39,10 @@ def latency(lab, title, count=20, folder=""):
         written = time.perf_counter()
         lab.wait_for_state(path, "measured")
         seconds.append(time.perf_counter() - written)
-    print(f"last byte to row, {title}: {np.quantile(seconds, 0.95):.2f} s at the 95th percentile")
+    print(
+        f"last byte to row, {title}: {np.quantile(seconds, 0.95):.2f} s at the 95th percentile,"
+        f" {max(seconds):.2f} s at worst"
+    )
 
 
 def idle(daemon, title, seconds=60):
@@ -51,16 +55,26 @@ def idle(daemon, title, seconds=60):
     print(f"idle, {title}: {used / seconds:.2%} of a core, {resident:.0f} MB resident in all")
 
 
-def fresh(lab, pictures):
-    daemon = lab.start()
-    latency(lab, "quiet")
-    idle(daemon, "at the start")
+def copy_in(lab, numbers, pause=0):
     content = encoded(rendered())
-    for number in range(pictures or 10_000):
+    for number in numbers:
         if number % 1400 == 0:
             lab.put(f"batch{number // 1400}/experiment.toml", b"")
         name = f"batch{number // 1400}/org{number // 10}_wt_d{number % 10}_LabA.jpg"
         lab.put(name, content + name.encode())
+        time.sleep(pause)
+
+
+def fresh(lab, pictures):
+    daemon = lab.start()
+    latency(lab, "quiet")
+    idle(daemon, "at the start")
+    first_half, second_half = np.array_split(range(pictures or 10_000), 2)
+    copying = threading.Thread(target=copy_in, args=(lab, first_half, 0.003))
+    copying.start()
+    latency(lab, "while an archive is copied in")
+    copying.join()
+    copy_in(lab, second_half)
     latency(lab, "behind a backlog")
     print("backlog left by then:", list(lab.states().values()).count("waiting"))
     while lab.rows("SELECT 1 FROM files WHERE state = 'waiting' LIMIT 1"):

@@ -1,9 +1,14 @@
-"""Which files have stopped changing, and which of those goes first. Times are monotonic."""
+"""Which files have stopped changing, and which of those goes first. `now` is monotonic."""
 
 import heapq
+from bisect import insort
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from daemon.ingest.scanning import Sighting
+
+JUST_SAVED_SECONDS = 300  # allows for a share whose clock is somewhat off
 
 
 @dataclass
@@ -18,10 +23,12 @@ class Arrival:
 
 
 class Arrivals:
-    def __init__(self) -> None:
+    def __init__(self, wall_clock: Callable[[], float]) -> None:
+        self._wall_clock = wall_clock
         self.pending: dict[str, Arrival] = {}
         self._settling: list[tuple[float, str]] = []
-        self._ready: list[Arrival] = []
+        self._just_saved: dict[Path, list[Arrival]] = {}
+        self._backlog: list[Arrival] = []
 
     def notice(self, file: Sighting, now: float, settle_seconds: float) -> Arrival:
         """Starts the file's wait afresh. A measurement of it that is under way is then void."""
@@ -44,19 +51,34 @@ class Arrivals:
             del self.pending[arrival.file.path]
 
     def next_ready(self, now: float) -> Arrival | None:
-        """The latest to settle: the person at the microscope comes before any backlog."""
-        settled = []
+        """The person at the microscope comes before any backlog, even one that is still growing."""
+        self._queue_settled(now)
+        while self._just_saved:
+            # A bulk copy can give its files today's date, but it makes a long queue.
+            experiment, queue = min(self._just_saved.items(), key=lambda item: len(item[1]))
+            arrival = queue.pop()
+            if not queue:
+                del self._just_saved[experiment]
+            if self.is_current(arrival):
+                return arrival
+        while self._backlog:
+            if self.is_current(arrival := self._backlog.pop()):
+                return arrival
+        return None
+
+    def _queue_settled(self, now: float) -> None:
+        older = []
         while self._settling and self._settling[0][0] <= now:
             due, path = heapq.heappop(self._settling)
             if (arrival := self.pending.get(path)) and arrival.due == due:
                 arrival.due = -1  # a coarse clock can list it twice
-                settled.append(arrival)
-        # Within one scan, the oldest file first.
-        self._ready += sorted(settled, key=lambda a: (a.steady_since, -a.file.modified))
-        while self._ready:
-            if self.is_current(arrival := self._ready.pop()):
-                return arrival
-        return None
+                if abs(self._wall_clock() - arrival.file.modified) < JUST_SAVED_SECONDS:
+                    queue = self._just_saved.setdefault(arrival.file.experiment, [])
+                    insort(queue, arrival, key=lambda a: a.file.modified)
+                else:
+                    older.append(arrival)
+        # The latest to be noticed goes first, and within one scan the oldest file.
+        self._backlog += sorted(older, key=lambda a: (a.steady_since, -a.file.modified))
 
     def seconds_until_due(self, now: float) -> float:
         return max(0.0, self._settling[0][0] - now) if self._settling else float("inf")

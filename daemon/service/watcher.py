@@ -38,7 +38,7 @@ class Watcher:
     def __init__(self, config: Config, tracker: Tracker, pool: WorkerPool) -> None:
         self._config, self._tracker, self._pool = config, tracker, pool
         self._inbox: queue.SimpleQueue[Touched | Scanned | Measured] = queue.SimpleQueue()
-        self._arrivals = Arrivals()
+        self._arrivals = Arrivals(time.time)
         self._running = 0
         self._unannounced: list[Arrival] = []
         self._unstored: list[tuple[Sighting, Outcome]] = []

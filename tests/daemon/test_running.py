@@ -80,6 +80,18 @@ def test_it_catches_up_and_watches_several_folders_recursively(lab):
     assert earlier.name in (lab.folder / "logs/organoid-watch.log").read_text("utf-8")
 
 
+@pytest.mark.parametrize(("folder", "days_ago"), [("", 30), ("archive/", None)])
+def test_a_picture_just_taken_goes_before_an_archive_that_is_copied_in(lab, folder, days_ago):
+    lab.put("archive/experiment.toml", b"")
+    for number in range(60):
+        lab.photograph(f"{folder}org{number}_wt_d02_LabA.jpg", days_ago=days_ago)
+        if number == 30:
+            lab.photograph("org1_live_d02_LabA.jpg")
+    lab.start()
+    wait_for(lambda: "org1_live" in lab.printed())
+    assert lab.printed().partition("org1_live")[0].count("µm across") < 20
+
+
 def test_a_second_daemon_is_refused_and_status_sees_the_first(lab):
     first = lab.start()
     assert lab.start(wait=False).wait(60) == 1
