@@ -24,7 +24,7 @@ from tracker.recording import forget_missing
 log = logging.getLogger(__name__)
 
 UNFINISHED = Refusal("waiting", "")
-ANNOUNCED_AT_ONCE = 200
+NOTICED_AT_ONCE, ANNOUNCED_AT_ONCE = 50, 200
 LONGEST_RETRY_SECONDS = 30
 STORING_RETRY_SECONDS = 1
 
@@ -39,6 +39,7 @@ class Watcher:
         self._config, self._tracker, self._pool = config, tracker, pool
         self._inbox: queue.SimpleQueue[Touched | Scanned | Measured] = queue.SimpleQueue()
         self._arrivals = Arrivals(time.time)
+        self._touched: dict[str, bool] = {}
         self._running = 0
         self._unannounced: list[Arrival] = []
         self._unstored: list[tuple[Sighting, Outcome]] = []
@@ -63,27 +64,24 @@ class Watcher:
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._unscanned or self._unstored or self._arrivals.has_backlog)
+        return any((self._unscanned, self._touched, self._unstored, self._arrivals.has_backlog))
 
     def step(self, longest_wait: float) -> bool:
         """Waits for something to happen and deals with it. True if the tracker was written."""
         wait = longest_wait
         if self._has_room:
             wait = min(wait, self._arrivals.seconds_until_due(time.monotonic()))
-        if self._unannounced and not self._storing_fault:
+        if self._touched or (self._unannounced and not self._storing_fault):
             wait = 0
-        touched: dict[str, None] = {}
         for message in self._messages(wait):
             if isinstance(message, Touched):
-                touched[message.path] = None
+                self._touched[message.path] = True
             elif isinstance(message, Scanned):
                 self._take_scan(message)
             else:
                 self._running -= 1
                 self._take_outcome(message.arrival, outcome_of(message.future))
-        for path in touched:
-            if is_watched(Path(path).parent, self._config):
-                self._notice(path, self._look_at(path))
+        self._notice_touched()
         self._start_ready()
         return self._store()
 
@@ -105,6 +103,13 @@ class Watcher:
 
     def _look_at(self, path: str) -> Sighting | None:
         return look_at(path, experiment_folder(Path(path).parent, self._config))
+
+    def _notice_touched(self) -> None:
+        """The latest few, so that a burst of events does not hold up the picture after it."""
+        for _ in range(min(len(self._touched), NOTICED_AT_ONCE)):
+            path, _ = self._touched.popitem()
+            if is_watched(Path(path).parent, self._config):
+                self._notice(path, self._look_at(path))
 
     def _take_scan(self, scanned: Scanned) -> None:
         self._unscanned.discard(scanned.root)
@@ -129,7 +134,8 @@ class Watcher:
 
     def _is_unchanged(self, arrival: Arrival) -> bool:
         file = self._look_at(arrival.file.path)
-        if not file or file.signature != arrival.file.signature:
+        was_touched = self._touched.pop(arrival.file.path, False)
+        if was_touched or not file or file.signature != arrival.file.signature:
             self._notice(arrival.file.path, file)
             return False
         return True
