@@ -120,14 +120,16 @@ def test_it_stops_cleanly_in_the_middle_of_work(lab, stop):
 
 @posix_only
 def test_ctrl_c_does_not_reach_a_worker_that_is_still_starting(lab):
-    daemon = lab.start(wait=False)
+    daemon, sent = lab.start(wait=False), 0
     while "Watching" not in lab.printed():
         assert daemon.poll() is None
         for child in psutil.Process(daemon.pid).children():
             with suppress(psutil.NoSuchProcess):
                 if "--multiprocessing-fork" in child.cmdline():
                     child.send_signal(signal.SIGINT)
+                    sent += 1
         time.sleep(0.005)
+    assert sent
     lab.wait_for_state(lab.photograph("org1_wt_d02_LabA.jpg"), "measured")
     assert "KeyboardInterrupt" not in lab.printed()
 
