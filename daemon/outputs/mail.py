@@ -4,18 +4,20 @@ import logging
 import os
 import smtplib
 import ssl
+from base64 import b64encode
+from contextlib import suppress
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 from pathlib import Path
 
 from daemon.errors import UserError
 from daemon.logs import printable
-from daemon.settings.config import Mail
+from daemon.settings.config import PASSWORD_VARIABLE, Mail
 from tracker.database import Tracker
 
 log = logging.getLogger(__name__)
-PASSWORD_VARIABLE = "ORGANOID_WATCH_SMTP_PASSWORD"
 TIMEOUT_SECONDS = 20
+GO_ON, LOGGED_IN = 334, 235
 
 
 def send_due_mail(tracker: Tracker, mail: Mail) -> None:
@@ -43,13 +45,44 @@ def send_report(mail: Mail, pdf: Path, subject: str) -> None:
             if mail.security == "starttls":
                 server.starttls(context=ssl.create_default_context())
             if mail.user:
-                server.login(mail.user, os.environ[PASSWORD_VARIABLE])
+                _log_in(server, mail.user)
             if refused := server.send_message(message):
                 log.warning("The mail server refused %s. Check `to` in [mail].", ", ".join(refused))
     except OSError as error:
+        # A server's own words could repeat what it was sent, so they are not passed on.
+        cause = f"code {error.smtp_code}" if hasattr(error, "smtp_code") else error
+        if isinstance(error, smtplib.SMTPRecipientsRefused):
+            cause = "it refused every address in `to`"
         raise UserError(
-            f"The report was not mailed through {mail.host} ({error}). Check [mail] in the config."
-        ) from error
+            f"The report was not mailed through {mail.host} ({cause}). Check [mail] in the config."
+        ) from None
+
+
+def _log_in(server: smtplib.SMTP, user: str) -> None:
+    """In UTF-8 (RFC 4616), which smtplib's own login refuses.
+
+    Whatever goes wrong in here may quote the password, so only a reply's code gets out.
+    """
+    server.ehlo_or_helo_if_needed()
+    offered, code = server.esmtp_features.get("auth", "").upper().split(), None
+    with suppress(OSError, ValueError):
+        password = os.environ[PASSWORD_VARIABLE]
+        if "PLAIN" in offered:
+            lines = ["AUTH PLAIN " + _base64(f"\0{user}\0{password}")]
+        else:
+            lines = ["AUTH LOGIN", _base64(user), _base64(password)]
+        for line in lines:
+            if (code := server.docmd(line)[0]) != GO_ON:
+                break
+    if code != LOGGED_IN:
+        raise UserError(
+            f"The report was not mailed, as the server did not let {user} log in"
+            f"{f' (code {code})' if code else ''}. Check `user` in [mail], and {PASSWORD_VARIABLE}."
+        )
+
+
+def _base64(text: str) -> str:
+    return b64encode(text.encode()).decode()
 
 
 def _connect(mail: Mail) -> smtplib.SMTP:

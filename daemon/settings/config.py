@@ -13,6 +13,8 @@ from daemon.settings.calibration import Calibration, CalibrationTable, check_una
 from daemon.settings.toml_files import BACKSLASH_REMEDY, Section, parse, read_text
 from tracker.naming import name_key
 
+PASSWORD_VARIABLE = "ORGANOID_WATCH_SMTP_PASSWORD"
+
 
 def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
     if not str(path).isprintable():  # "D:\new" holds a line break
@@ -97,10 +99,13 @@ class Mail(Section):
     @model_validator(mode="before")
     @classmethod
     def _keeps_the_password_safe(cls, values: Any) -> Any:
-        if isinstance(values, dict) and "password" in values:
+        # As in smtp://user:password@host, which messages about the host would repeat.
+        if isinstance(values, dict) and any(
+            key.lower() == "password" or (key.lower() == "host" and "@" in str(value))
+            for key, value in values.items()
+        ):
             raise ValueError(
-                "must not hold the password."
-                " Set the environment variable ORGANOID_WATCH_SMTP_PASSWORD."
+                f"must not hold the password. Set the environment variable {PASSWORD_VARIABLE}."
             )
         if isinstance(values, dict) and values.get("user") and values.get("security") == "none":
             raise ValueError(

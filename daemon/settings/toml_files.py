@@ -34,10 +34,10 @@ Model = TypeVar("Model", bound=Section)
 def read_text(path: Path) -> str:
     try:
         return path.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
+    except UnicodeDecodeError:
         raise ConfigError(
             f"{path} is not UTF-8 text. Save it again with the encoding UTF-8."
-        ) from error
+        ) from None  # that error holds the whole file
 
 
 def parse(text: str, model: type[Model], path: Path) -> Model:
@@ -57,7 +57,7 @@ def parse(text: str, model: type[Model], path: Path) -> Model:
     except ValidationError as error:
         # A misspelt key also shows as a missing one, and the spelling is the cause.
         first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        raise ConfigError(f"{path}: {_explained(first, model)}") from error
+        raise ConfigError(f"{path}: {_explained(first, model)}") from None  # it quotes the input
 
 
 def _explained(problem: ErrorDetails, model: type[Section]) -> str:
@@ -79,7 +79,11 @@ def _explained(problem: ErrorDetails, model: type[Section]) -> str:
     if problem["type"] == "value_error":
         return f"{place + ' ' if place else ''}{problem['msg'].removeprefix('Value error, ')}"
     fault = problem["msg"].replace("Input should", "It should").replace("a valid tuple", "a list")
-    return f"{place} cannot be {problem['input']!r}. {fault}.{example}"
+    # A password may have been typed under [mail], or swept into a wrongly bracketed table.
+    is_private = "mail" in problem["loc"] or "{" in repr(problem["input"])
+    return (
+        f"{place} cannot be {'that' if is_private else repr(problem['input'])}. {fault}.{example}"
+    )
 
 
 def _suggestion(key: str, owner: type[Section], root: type[Section]) -> str:
