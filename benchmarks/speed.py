@@ -110,6 +110,7 @@ def main(pictures):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         timed(folder, "init")
+        timed(folder, "calibrate", "--reference-study")
         write_pictures(folder / "inbox", pictures)
         if hasattr(os, "sync"):
             os.sync()

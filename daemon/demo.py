@@ -31,7 +31,10 @@ DESIGN = 'control = "wt"\nbatch = "synthetic"\n\n[[event]]\nday = 12\nname = "em
 AREA_MM2 = {2: 0.3, 5: 0.8, 9: 0.95, 12: 0.62, 16: 0.95, 21: 1.4}
 EXTRA_GROWTH_PER_DAY = {"wt": 0.0, "fast-1": 0.022, "slow-2": -0.02}
 ORGANOIDS_PER_CLONE = 5
-UM_PER_PX = 500 / 158
+UM_PER_PX = 3.2
+CALIBRATION = (
+    f'\n[[calibration]]\nlab = "Demo"\nimage_size = [1024, 768]\num_per_px = {UM_PER_PX}\n'
+)
 MEDIUM_BGR = np.array([0.92, 0.94, 1.0], np.float32)
 
 Organoids = list[tuple[float, float, float]]
@@ -56,7 +59,7 @@ def _plan() -> Iterator[tuple[str, Organoids]]:
                     (13, 21): [(0.3, y, area), (0.78, 0.45, area * 0.6)],
                 }
                 yield (
-                    f"org{number:02}_{clone}_d{day:02}_LabA.jpg",
+                    f"org{number:02}_{clone}_d{day:02}_Demo.jpg",
                     mistakes.get((number, day), [(x, y, area)]),
                 )
     yield "Snap-0042.jpg", [(0.5, 0.5, 60_000)]
@@ -87,6 +90,7 @@ def run_demo(folder: Path | None) -> tuple[Path, Path]:
         )
     config_path = absolute(folder) / "config.toml"
     set_up_folder(config_path)
+    config_path.write_text(config_path.read_text("utf-8") + CALIBRATION, "utf-8")
     config = load_config(config_path)
     experiment = make_experiment(config, "synthetic-demo")
     (experiment / FILE_NAME).write_text(DESIGN, "utf-8")

@@ -80,7 +80,7 @@ def invoke(*arguments, status=0):
 
 
 class Lab:
-    def __init__(self, folder):
+    def __init__(self, folder, calibrated=True):
         self.folder = folder
         self.config, self.inbox = folder / "config.toml", folder / "inbox"
         self.tracker, self.reports = folder / "tracker.db", folder / "reports"
@@ -88,6 +88,8 @@ class Lab:
         self.url = f"http://127.0.0.1:{self.port}"
         self.processes = []
         invoke("init", folder)
+        if calibrated:
+            self("calibrate", "--reference-study")
         self.edit("port = 8747", f"port = {self.port}")
         self.edit('"18:00"', '"23:59:59"')
 

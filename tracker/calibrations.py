@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Protocol
 
+REFERENCE_STUDY = {"LabA": ((1024, 768), 158), "LabB": ((1388, 1040), 167)}
+"""Its labs' image sizes, and the pixels that 500 µm take."""
+
 
 @dataclass(frozen=True)
 class Scale:

@@ -21,7 +21,7 @@ def init(folder: Path | None) -> None:
     if set_up_folder(path):
         say(
             f"Wrote {path}."
-            " Add your lab's calibration there, then start `organoid-watch run` in its folder."
+            " Start `organoid-watch run` in its folder, and calibrate with your first picture."
         )
     else:
         say(f"{path} exists already and was left as it is.")
@@ -65,9 +65,9 @@ def _pair(text: str | None, example: str) -> tuple[float, float] | None:
 
 
 @click.command()
-@click.option("--lab", required=True, help="As in the file names.")
-@click.option("--um", type=float, required=True, help="The scale bar's length in µm.")
-@click.option("--px", type=float, required=True, help="Its length in pixels.")
+@click.option("--lab", help="As in the file names.")
+@click.option("--um", type=float, help="The scale bar's length in µm.")
+@click.option("--px", type=float, help="Its length in pixels.")
 @click.option(
     "--image-size",
     metavar="WxH",
@@ -82,10 +82,14 @@ def _pair(text: str | None, example: str) -> tuple[float, float] | None:
 @click.option(
     "--until-date", type=DATE, metavar="YYYY-MM-DD", help="Only for pictures taken until this day."
 )
+@click.option(
+    "--reference-study", is_flag=True, help="Add LabA and LabB, for that study's own pictures."
+)
 def calibrate(
-    lab: str,
-    um: float,
-    px: float,
+    reference_study: bool,
+    lab: str | None,
+    um: float | None,
+    px: float | None,
     image_size: str | None,
     picture: Path | None,
     objective: str | None,
@@ -95,7 +99,19 @@ def calibrate(
 ) -> None:
     """Add or correct a calibration from a scale bar. Stored sizes follow."""
     from daemon.settings.calibrating import only_image_size, save_calibration
+    from tracker.calibrations import REFERENCE_STUDY
 
+    if reference_study:
+        for name, (pixels, bar) in REFERENCE_STUDY.items():
+            scope = {"lab": name, "image_size": list(pixels), "usual_objective": "5x"}
+            saved = save_calibration(config_path(), scope, 500, bar)
+            say(f"{saved}: {saved.scale:.5g} µm per pixel.")
+        if the_config().tracker.exists():
+            with the_tracker():
+                pass  # opening it applies them
+        return
+    if lab is None or um is None or px is None:
+        raise click.UsageError("Give --lab, --um and --px, or --reference-study.")
     size, day_range = _pair(image_size, "1024x768"), _pair(days, "0-10")
     if not size and picture:
         from daemon.readers.files import read_picture

@@ -38,8 +38,7 @@ def save_calibration(config_path: Path, scope: dict[str, Any], um: float, px: fl
     """An entry for the very same pictures is corrected; otherwise one is added."""
     path = absolute(config_path)
     entries = load_config(path).calibration
-    bar = tomlkit.inline_table()
-    bar.update(um=_tidy(um), px=_tidy(px))
+    bar = tomlkit.value(f"{{ um = {_tidy(um)}, px = {_tidy(px)} }}")
     fields = {key: _tidy(value) for key, value in scope.items() if value} | {"scale_bar": bar}
     new = parse(tomlkit.dumps(fields), Calibration, Path("The calibration"))
     document: Any = tomlkit.parse(read_text(path))

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import LAB_A_SCALE, ROOT, invoke
+from tests.support import LAB_A_SCALE, ROOT, Lab, invoke
 
 
 def test_init_writes_the_default_and_never_overwrites(tmp_path):
@@ -10,6 +10,20 @@ def test_init_writes_the_default_and_never_overwrites(tmp_path):
     (tmp_path / "config.toml").write_text("# mine")
     invoke("init", tmp_path)
     assert (tmp_path / "config.toml").read_text() == "# mine"
+
+
+def test_the_reference_studys_scales_are_offered_and_never_assumed(tmp_path):
+    lab = Lab(tmp_path, calibrated=False)
+    lab.photograph("org01_wt_d02_LabA.jpg")
+    lab.photograph("org02_wt_d02_LabA.jpg", size=(800, 600))
+    lab.ingest()
+    assert lab.column("SELECT area_mm2 FROM measurements") == [None, None]
+    offered = "SELECT org_id FROM anomalies WHERE message LIKE '%calibrate --reference-study%'"
+    assert lab.column(offered) == ["org01"]
+    for _ in range(2):
+        lab("calibrate", "--reference-study")
+    assert lab.column("SELECT um_per_px FROM measurements ORDER BY org_id") == [LAB_A_SCALE, None]
+    assert lab.config.read_text("utf-8").count("\n[[calibration]]") == 2
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from rapidfuzz.distance import OSA
 
 from tracker.anomalies.finding import Finding, Kind, about
+from tracker.calibrations import REFERENCE_STUDY
 from tracker.design import SizeGate
 from tracker.grouping import grouped
 from tracker.naming import name_key
@@ -83,6 +84,17 @@ def _scale_findings(point: Point) -> Iterator[Finding]:
             message = (
                 f"The table gives pixels, and the config has no single calibration for {point.lab}."
                 " Add one, or import the areas in µm²."
+            )
+        if any(
+            name_key(lab) == name_key(point.lab)
+            and point.width in (None, size[0])
+            and point.height in (None, size[1])
+            and point.objective in ("", "5x")
+            for lab, (size, _) in REFERENCE_STUDY.items()
+        ):
+            message += (
+                " Only if it is from the reference study's own microscope, run:"
+                " organoid-watch calibrate --reference-study"
             )
         yield about(point, Kind.no_calibration, message)
     elif (
