@@ -13,10 +13,11 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from daemon.names import parse_name
+from daemon.naming.file_names import identify
+from tracker.anomalies.matters import with_summaries
+from tracker.anomalies.points import Experiment, Point
 from tracker.anomalies.survey import survey
-from tracker.design import Design
-from tracker.points import Experiment, Point
+from tracker.model import Design
 
 DATA = Path(os.environ.get("ORGANOID_WATCH_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -29,7 +30,7 @@ def table(name):
 def study_points():
     points = []
     for number, row in enumerate(table("sizes.csv")):
-        label = parse_name(row["img_id"] + ".jpg").label
+        label = identify(row["img_id"] + ".jpg").label
         identity = (label.org_id, label.clone, label.day, label.lab, label.stage, "")
         areas = (float(row["org_size_px2"]), float(row["org_size_mikrometer2"]))
         ids = (number, int(row["org_id"]), None, number)
@@ -46,11 +47,12 @@ def warnings(points):
 def warned(points, areas, until):
     """The kind of warning on each row, after giving some rows other areas."""
     changed = [
-        replace(point, area_um2=areas[point.capture_id]) if point.capture_id in areas else point
+        replace(point, area_um2=areas[point.source_id]) if point.source_id in areas else point
         for point in points
         if point.moment <= until
     ]
-    return {f.point.capture_id: f.kind for f in warnings(changed) if f.point}
+    leading = (f for f in with_summaries(warnings(changed)) if f.point and f.summary)
+    return {f.point.source_id: f.kind for f in leading}
 
 
 def scaled_rows(points, factor, rounds, rng):
@@ -60,7 +62,7 @@ def scaled_rows(points, factor, rounds, rng):
             rows = [point for point in points if point.moment == moment]
             # One organoid of each clone, so that the faults do not meet.
             chosen = {point.clone: point for point in rng.sample(rows, len(rows))}.values()
-            areas = {p.capture_id: p.area_um2 * factor ** rng.choice([-1, 1]) for p in chosen}
+            areas = {p.source_id: p.area_um2 * factor ** rng.choice([-1, 1]) for p in chosen}
             found = warned(points, areas, moment)
             kinds.update(found.get(key) for key in areas)
     return kinds
@@ -72,7 +74,7 @@ def swapped_rows(points, rounds, rng):
         one = rng.choice(points)
         other = rng.choice([p for p in points if (p.moment, p.lab) == (one.moment, one.lab)])
         if one.area_um2 / other.area_um2 >= 1.5:
-            areas = {one.capture_id: other.area_um2, other.capture_id: one.area_um2}
+            areas = {one.source_id: other.area_um2, other.source_id: one.area_um2}
             found = warned(points, areas, one.moment)
             kinds.update(found.get(key) for key in areas)
     return kinds
@@ -81,7 +83,7 @@ def swapped_rows(points, rounds, rng):
 def covered(points, findings):
     """Rows that are warned about singly or as part of a group."""
     return {
-        point.capture_id
+        point.source_id
         for finding in findings
         for point in points
         if (

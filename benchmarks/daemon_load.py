@@ -24,12 +24,13 @@ import psutil
 
 from benchmarks.speed import DAYS, time_each, timed
 from daemon.ingest.intake import store
-from daemon.ingest.jobs import Measure, networks_for
 from daemon.ingest.scanning import scan
 from daemon.opening import current_tracker
 from daemon.settings.config import load_config
 from daemon.settings.experiment_files import make_experiment
-from tests.support import Lab, encoded, rendered, wait_for
+from daemon.worker.jobs import Measure
+from daemon.worker.networks import networks_for
+from tests.support import Lab, encoded, rendered, unique, wait_for
 
 
 def latency(lab, title, count=20, folder=""):
@@ -56,12 +57,11 @@ def idle(daemon, title, seconds=60):
 
 
 def copy_in(lab, numbers, pause=0):
-    content = encoded(rendered())
     for number in numbers:
         if number % 1400 == 0:
             lab.put(f"batch{number // 1400}/experiment.toml", b"")
         name = f"batch{number // 1400}/org{number // 10}_wt_d{number % 10}_LabA.jpg"
-        lab.put(name, content + name.encode())
+        lab.put(name, encoded(unique(rendered(), name)))
         time.sleep(pause)
 
 
@@ -124,10 +124,11 @@ def fill(lab, pictures):
                 own = replace(
                     reading,
                     sha256=os.urandom(32).hex(),
-                    tracing=replace(reading.tracing, area_px=area),
+                    picture=replace(reading.picture, key=os.urandom(16).hex()),
+                    outline=replace(reading.outline, area_px=area),
                 )
-                results.append((file, own))
-            store(tracker, results)
+                results.append((file._replace(noticed=time.time()), own))
+            store(tracker, config, results)
 
 
 def years(lab, pictures):
@@ -144,7 +145,7 @@ def years(lab, pictures):
     time_each(lab.folder, *["status"] * 3, "history", "backup", "report --experiment batch33")
     edit = "org17_clone1_d12_LabA --experiment batch33"
     time_each(lab.folder, f"exclude {edit} --reason test", "undo 1", f"relabel {edit}")
-    time_each(lab.folder, "calibrate --lab LabA --um 500 --px 159")
+    time_each(lab.folder, "calibrate --lab LabA --um 500 --px 159 --correct")
     started = time.perf_counter()
     rows = lab.rows("SELECT * FROM measurements WHERE experiment = 'batch33' AND org_id = 'org17'")
     print(f"one organoid's {len(rows)} rows: {(time.perf_counter() - started) * 1e3:.0f} ms")

@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 
 from daemon.readers.files import read_picture
+from models.features.shape import measure_shape
 from models.framing import resized, to_grey
 from models.outline import dice
 from models.quality import assess
@@ -22,7 +23,6 @@ from models.rendering import vessel
 from models.rendering.camera import photograph
 from models.rendering.canvas import Canvas
 from models.segmenter import Segmenter
-from models.shape import measure_shape
 from models.training.rebuild import real_pictures
 
 DATA = Path(os.environ.get("ORGANOID_WATCH_DATA", Path(__file__).parents[2] / "shared" / "data"))

@@ -18,7 +18,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from daemon.ingest.cores import usable_cores
+from daemon.worker.cores import usable_cores
 from models.rendering.scenes import plain_scene
 
 DAYS = {2: 0.3, 5: 0.9, 8: 0.8, 10: 0.85, 12: 0.6, 16: 0.9, 19: 1.2, 22: 1.5, 25: 1.8, 30: 2.4}

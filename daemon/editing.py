@@ -1,103 +1,119 @@
-"""Turns what a person typed or drew into a change, for the shell and the page alike."""
+"""Turns what a person typed or drew into an edit, for the shell and the page alike."""
 
 import getpass
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path, PurePath
 
 from daemon.errors import UserError
-from daemon.ingest.jobs import TraceOutline
-from daemon.mri.names import is_nifti
-from daemon.names import is_picture, parse_name
+from daemon.ingest.experiment_folders import experiment_called
+from daemon.naming.file_names import day_from, identify, is_picture
+from daemon.naming.optics import objective_named
+from daemon.naming.scans import is_nifti
 from daemon.paths import absolute
-from tracker import changes, journal
-from tracker.captures import capture_row, name_of
-from tracker.database import Tracker
-from tracker.experiments import experiment_named
-from tracker.records import Tracing
+from daemon.settings.calibrating import take_back
+from daemon.settings.config import Config
+from daemon.worker.jobs import TraceOutline
+from tracker.decisions import Recalibrate, Signature
+from tracker.model import Label, Measurement, Outline
+from tracker.naming import file_name
+from tracker.record import answers, edits
+from tracker.record.questions import Question
+from tracker.store import experiments, measurements
+from tracker.store.database import Tracker
+from tracker.store.edits import steps_of_edit
 
 
-def signature(author: str | None, reason: str) -> journal.Signature:
+def signature(author: str | None, reason: str) -> Signature:
     try:
-        return journal.Signature((author or "").strip() or getpass.getuser(), reason.strip())
+        return Signature((author or "").strip() or getpass.getuser(), reason.strip())
     except (OSError, KeyError, ImportError):  # an account without a name
-        return journal.Signature("unknown", reason.strip())
+        return Signature("unknown", reason.strip())
 
 
-def find_captures(tracker: Tracker, wanted: str, experiment: str | None) -> list[int]:
-    """A file gives one capture. A name gives all its takes, the one that counts first."""
-    within = experiment_named(tracker, experiment) if experiment else None
-    select = (
-        "SELECT id, experiment_id, path FROM captures WHERE NOT retired"
-        " AND experiment_id = coalesce(?, experiment_id)"
-    )
+def find_takes(tracker: Tracker, wanted: str, experiment: str | None) -> list[Measurement]:
+    """A file gives itself. A name gives all its takes, the one that counts first."""
+    within = experiments.experiment_named(tracker, experiment) if experiment else None
     name = PurePath(wanted).name
     if is_picture(name) or is_nifti(name) or os.path.isdir(wanted):
         exact = str(absolute(Path(wanted).parent) / name)
-        found = tracker.rows(f"{select} AND path = ? ORDER BY id DESC LIMIT 1", within, exact)
         ending = os.path.join(os.sep, os.path.normpath(wanted))
-        found = found or tracker.rows(
-            f"{select} AND substr(path, -length(?2)) = ?2 COLLATE NOCASE"
-            " AND id IN (SELECT capture_id FROM seen_files)",
-            within,
-            ending,
-        )
+        found = [one for one in measurements.at_path(tracker, exact, within) if one.path == exact]
+        found = found[:1] or measurements.at_path(tracker, ending, within)
         if len(found) > 1:
             raise UserError(
-                f"{len(found)} files are called {name}."
-                f" Give the whole path, such as {found[0]['path']}."
+                f"{len(found)} files are called {name}. Give more of the path, as in"
+                f" {found[0].path}."
             )
-    elif label := parse_name(wanted).label:
-        found = tracker.rows(
-            f"{select} AND organoid_id IN (SELECT g.id FROM organoids g"
-            " JOIN clones k ON k.id = clone_id WHERE k.key = ? AND g.key = ?)"
-            " AND day = ? AND lab_id IN (SELECT id FROM labs WHERE key = ?) AND stage = ?"
-            " AND state != 'held' ORDER BY counts DESC, id DESC",
-            within,
-            *label.slot,
-        )
-        if len({row["experiment_id"] for row in found}) > 1:
-            raise UserError(f"Several experiments have {label}. Say which with --experiment.")
     else:
-        found = []
+        found = [
+            one
+            for key in ([within] if within else experiments.all_experiments(tracker))
+            for one in edits.takes_called(tracker, identify(wanted), key)
+        ]
+        if len({one.experiment_id for one in found}) > 1:
+            raise UserError(f"Several experiments have {wanted}. Say which with --experiment.")
     if not found:
         raise UserError(
             f"The tracker has no picture {wanted}."
             " Give its file name, or a name such as org01_wt2D_d02_LabA."
         )
-    return [row["id"] for row in found]
+    return found
 
 
-def still_counting(tracker: Tracker, capture_id: int) -> str:
-    """Excluding a retake brings the take before it back, which the user should hear."""
-    path = tracker.value(
-        "SELECT other.path FROM captures own"
-        " JOIN captures other USING (organoid_id, day, lab_id, stage, modality)"
-        " WHERE own.id = ? AND other.counts",
-        capture_id,
-    )
-    return f"The earlier {PurePath(path).name} counts in its place." if path else ""
+def in_its_place(tracker: Tracker, before: Measurement) -> str:
+    """Taking a picture away can bring another under its name, which the user should hear."""
+    if not before.label or not before.counts:
+        return ""
+    others = measurements.named(tracker, before.label, before.experiment_id, before.modality)
+    others = [other for other in others if other.capture_id != before.capture_id]
+    if heir := next((other for other in others if other.counts), None):
+        return f"{file_name(heir.path)} counts in its place."
+    held = next((other for other in others if other.state == "held"), None)
+    return f"{file_name(held.path)} has the same name, and is still held." if held else ""
 
 
-def relabel_as(
-    tracker: Tracker, capture_id: int, name: str | None, signed: journal.Signature
-) -> int:
-    capture = capture_row(tracker, capture_id)
-    parsed = parse_name(name or name_of(capture))
-    if not parsed.label:
-        raise UserError(parsed.problem.replace("Rename it to", "Give a name of the form"))
-    return changes.relabel(tracker, capture_id, parsed.label, signed)
+def label_typed(tracker: Tracker, one: Measurement, name: str | None) -> Label:
+    """Without a name, the one that it has."""
+    if one.label and name in (None, one.name):
+        return one.label
+    return edits.label_from(tracker, identify(name or one.name), one.experiment_id)
 
 
 def correct_outline(
     tracker: Tracker,
-    capture_id: int,
+    one: Measurement,
     content: bytes,
-    signed: journal.Signature,
-    run: Callable[[TraceOutline], Tracing] = TraceOutline.__call__,
+    signed: Signature,
+    run: Callable[[TraceOutline], Outline] = TraceOutline.__call__,
 ) -> int:
-    capture = capture_row(tracker, capture_id)
-    if capture["picture_id"] is None or capture["modality"] != "photo":
-        raise UserError(f"{name_of(capture)} is not a photograph, so it has no outline to correct.")
-    tracing = run(TraceOutline(content, (capture["width"], capture["height"])))
-    return changes.correct(tracker, capture_id, tracing, signed)
+    if not one.frame:
+        raise UserError(f"{one.name} is not a photograph, so it has no outline to correct.")
+    return edits.correct(tracker, one, run(TraceOutline(content, one.frame)), signed)
+
+
+def answer(
+    tracker: Tracker, config: Config, question: Question, choice: str, typed: str, signed: Signature
+) -> int:
+    value = typed.strip()
+    if value and choice == "day":
+        try:
+            value = str(day_from(value))
+        except ValueError as error:
+            raise UserError(f"{str(error).capitalize()}.") from error
+    elif value and choice == "objective" and not (value := objective_named(value) or ""):
+        raise UserError(f"{typed!r} is not an objective. Give its magnification, as in 4x or 2.5x.")
+    called = partial(experiment_called, tracker, config)
+    return answers.answer(tracker, question, choice, value, signed, called)
+
+
+def undo(tracker: Tracker, config: Config, number: int, author: str) -> str:
+    """A calibration is also taken back in the config."""
+    with tracker.transaction():
+        decisions = {step.decision for step in steps_of_edit(tracker, number)}
+        summary = edits.undo(tracker, number, author)
+        for decision in decisions:
+            if isinstance(decision, Recalibrate):
+                take_back(tracker, config.path, decision)
+    return summary

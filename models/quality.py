@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from models.arrays import Array
+from models.features.shape import Shape
 from models.focus import edge_blur
 from models.outline import Outline
 from models.segmenter import Segmentation, View
-from models.shape import Shape
 
 SMALLEST_COMPANION = 0.15  # of the organoid's area; anything smaller is debris
 LEAST_CONFIDENCE = 0.93
@@ -48,6 +48,29 @@ def assess(segmentation: Segmentation, shape: Shape | None) -> Quality:
     return Quality(
         tuple(flag for flag, found in findings.items() if found), confidence, count, blur
     )
+
+
+def is_mask(pixels: Array) -> bool:
+    """Whether it is a few flat values, such as 0 and 255 or labels, and so no photograph.
+
+    A burnt-out background is flat too, but no organoid is, and a mask's edge has no slope.
+    """
+    step = max(1, min(pixels.shape[:2]) // 96)
+    sample = np.atleast_3d(pixels[::step, ::step]).astype(np.int32)
+    low, high = int(sample.min()), int(sample.max())
+    if low == high or (low > 8 and high > 32):
+        return False
+    tolerance = (high - low) // 12 if high > 32 else 0
+    if np.mean(np.abs(np.diff(sample, axis=1)).max(axis=2) <= tolerance) < 0.85:
+        return False
+    counts = np.bincount(sample.sum(axis=2).ravel())
+    if not tolerance:  # labels, whose background is the lowest; in a dark photograph it is not
+        return bool(np.count_nonzero(counts) == 2 or not counts[: counts.argmax()].any())
+    near = np.ones(2 * tolerance * sample.shape[2] + 1)
+    background = np.abs(np.arange(len(counts)) - counts.argmax()) <= len(near) // 2
+    drawn = np.where(background, 0, counts)
+    is_one_value = np.convolve(drawn, near[: len(near) // 2]).max() >= 0.7 * drawn.sum() > 0
+    return bool(is_one_value or np.count_nonzero(counts) <= 8)
 
 
 def _as_seen_in(view: View, outline: Outline) -> Array:

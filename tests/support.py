@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import re
 import socket
 import sqlite3
 import subprocess
@@ -37,9 +38,11 @@ def needs(module):
 
 
 @cache
-def rendered(area=60_000, size=LAB_A, organoids=None):
-    """A synthetic picture of one organoid of `area` pixels."""
-    picture = plain_scene(3, size, [(0.5, 0.5, area)] if organoids is None else organoids).picture
+def rendered(area=60_000, size=LAB_A, organoids=None, seed=3, blur=0):
+    """A synthetic picture of one organoid of `area` pixels. Another seed is another organoid."""
+    placed = [(0.5, 0.5, area)] if organoids is None else organoids
+    picture = plain_scene(seed, size, placed).picture
+    picture = cv2.GaussianBlur(picture, (0, 0), blur) if blur else picture
     picture.flags.writeable = False
     return picture
 
@@ -53,6 +56,15 @@ def unique(pixels, name):
     marked = pixels.copy()
     marked[:8, :64] = np.random.default_rng(list(os.fsencode(name))).integers(90, 160, 64)
     return marked
+
+
+def with_comment(jpeg, text=b"a comment"):
+    """The same pixels in other bytes, as after an edit of its tags."""
+    return jpeg[:2] + b"\xff\xfe" + (len(text) + 2).to_bytes(2) + text + jpeg[2:]
+
+
+def about(*areas):
+    return pytest.approx(list(areas), rel=0.04)
 
 
 def pdf_text(path):
@@ -137,6 +149,19 @@ class Lab:
         return {
             Path(path).name: state for path, state in self.rows("SELECT path, state FROM files")
         }
+
+    def counted(self):
+        """The file that counts for each experiment, organoid and day."""
+        rows = self.rows("SELECT experiment, org_id, day, path FROM measurements")
+        return {row[:3]: "/".join(Path(row[3]).parts).partition("inbox/")[2] for row in rows}
+
+    def answer(self, *words, status=0):
+        """Answers the only open question."""
+        [number] = set(re.findall(r"organoid-watch answer (\d+)", self("answer")))
+        return self("answer", number, *words, status=status)
+
+    def undo(self, said):
+        return self("undo", re.search(r"undo (\d+)", said)[1])
 
     def areas(self):
         return self.column("SELECT area_px FROM measurements ORDER BY experiment, org_id, day")

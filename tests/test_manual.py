@@ -11,7 +11,7 @@ from daemon.settings.toml_files import Section
 from tests.support import ROOT, invoke
 from tracker.anomalies.finding import Kind
 
-PRIVATE_VIEWS = {"capture_details", "scan_details", "unsettled_files"}
+PRIVATE_VIEWS = {"measurement_details", "outline_details", "scan_details", "unsettled_files"}
 
 
 def page(name):

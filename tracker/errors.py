@@ -15,3 +15,11 @@ class NotATrackerError(TrackerError):
 
 class RefusedChangeError(TrackerError):
     pass
+
+
+class NameInUseError(RefusedChangeError):
+    """The edit would replace a measurement, which the person must confirm."""
+
+
+class ChoiceNeededError(RefusedChangeError):
+    """A calibration would change stored sizes, and the person must say which is meant."""

@@ -1,10 +1,16 @@
-"""Names: when two are the same, and how they sort."""
+"""Names: when two are the same, how they sort, and how they are written in a sentence."""
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from functools import lru_cache
+
+_STAGE_WORD = re.compile(r"before|after|pre|post", re.IGNORECASE)
+_NO_PART_OF_A_STAGE = re.compile(
+    r"obj.*|mag.*\d.*|.*\dx|x\d.*|masks?|labels?|seg|segmentation", re.I
+)
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """What is left of a name without letter case and leading zeros."""
     return re.sub(r"(?<![\d.])0+(?=\d)", "", unicodedata.normalize("NFKC", name).casefold())
@@ -15,12 +21,23 @@ def organoid_key(org_id: str) -> str:
     return name_key(f"org{org_id}" if org_id.isdecimal() else org_id)
 
 
+def usual_org_id(typed: str) -> str:
+    """`1`, `ORG1` and `org001` are all shown as `org01`."""
+    numbered = re.fullmatch(r"(?:org)?(\d+)", typed, re.IGNORECASE)
+    return f"org{int(numbered[1]):02}" if numbered else typed
+
+
 def natural_order(name: str) -> list[tuple[int, str]]:
     """A sort key that puts org2 before org10."""
     return [
         (int(part), "") if part.isdecimal() else (-1, part)
         for part in re.split(r"(\d+)", name.casefold())
     ]
+
+
+def file_name(path: str) -> str:
+    """The last part of a path, which may have been written on another system."""
+    return path.replace("\\", "/").rpartition("/")[2]
 
 
 def file_safe(name: str) -> str:
@@ -32,34 +49,33 @@ def in_words(identifier: str) -> str:
     return identifier.replace("_", " ")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def stage_named(text: str) -> str:
+    """`After Embedding` and `after-embedding` both give `after_embedding`."""
+    return re.sub(r"[\s_-]+", "_", text.lower()).strip("_")
+
+
+@lru_cache(maxsize=256)
 def stage_order(stage: str) -> int:
-    """Within a day, before_... comes first and after_... last."""
-    if re.match(r"before|pre(?![a-z])|pre_?embed", stage):
+    """-1 for a stage that comes first within its day, 1 for one that comes last, otherwise 0."""
+    if re.match(r"before|pre(?![a-z])|preembed", stage):
         return -1
-    return 1 if re.match(r"after|post", stage) else 0
+    return 1 if re.match(r"after(?!noon)|post(?!er)", stage) else 0
 
 
-@dataclass(frozen=True)
-class Label:
-    """What a picture shows, spelt as the user typed it."""
+def split_stage(words: str) -> tuple[str, str]:
+    """The stage, in lower case, and the suffix that remains, as typed. Either may be empty.
 
-    org_id: str
-    clone: str
-    day: float
-    lab: str
-    stage: str = ""
-    objective: str = ""
-
-    @property
-    def organoid(self) -> tuple[str, str]:
-        """The same for every spelling of one organoid of an experiment."""
-        return name_key(self.clone), organoid_key(self.org_id)
-
-    @property
-    def slot(self) -> tuple[str, str, float, str, str]:
-        """Organoid, day, lab and stage: of all labels that share these, one measurement counts."""
-        return *self.organoid, self.day, name_key(self.lab), self.stage
-
-    def __str__(self) -> str:
-        parts = (self.org_id, self.clone, f"d{self.day:02g}", self.lab, self.stage, self.objective)
-        return "_".join(filter(None, parts))
+    A stage starts with the whole word before, after, pre or post. It ends at a word that looks
+    like an objective or a mask or, from its third word on, like a treatment (DMSO, 10uM).
+    """
+    parts = [part for part in re.split(r"[\s_-]+", words) if part]
+    length = 1 if parts and _STAGE_WORD.fullmatch(parts[0]) else 0
+    while 0 < length < len(parts) and not _NO_PART_OF_A_STAGE.fullmatch(part := parts[length]):
+        if length > 1 and not (part.isalpha() and part.isupper() == parts[0].isupper()):
+            break
+        length += 1
+    return "_".join(parts[:length]).lower(), "_".join(parts[length:])

@@ -1,155 +1,186 @@
 """What the review page does, from a shell."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
 from daemon.commands import options
-from daemon.commands.options import say, the_tracker
+from daemon.commands.options import confirm, say, say_questions, the_config, the_tracker
 from daemon.errors import UserError
-
-if TYPE_CHECKING:
-    from tracker.database import Tracker
+from tracker.errors import NameInUseError
 
 PICTURE_HELP = "PICTURE is a file's path or name, or a name such as org01_wt2D_d02_LabA."
 
-
-def signed(function: Callable[..., Any]) -> Callable[..., Any]:
-    function = click.option(
-        "--by", metavar="NAME", help="Who made the change. Default: your account."
-    )(function)
-    return options.one_experiment(function)
-
-
 why = click.option("--reason", default="", help="Why, for the record.")
-
-
-def _confirm(tracker: "Tracker", batch: int) -> None:
-    from tracker.journal import summary_of
-
-    say(f"{summary_of(tracker, batch)}. To take it back: organoid-watch undo {batch}")
 
 
 @click.command(epilog=PICTURE_HELP)
 @click.argument("picture")
 @click.option("--reason", required=True, help="Why. The report's methods list it.")
-@signed
+@options.by_whom
+@options.one_experiment
 def exclude(picture: str, reason: str, by: str | None, experiment: str | None) -> None:
     """Leave a measurement out. A name covers all its retakes; a file only itself."""
-    from daemon.editing import find_captures, signature, still_counting
-    from tracker import changes
+    from daemon.editing import find_takes, in_its_place, signature
+    from tracker.record import edits
 
     with the_tracker() as tracker:
-        captures = find_captures(tracker, picture, experiment)
-        _confirm(tracker, changes.exclude(tracker, captures, signature(by, reason)))
-        if remark := still_counting(tracker, captures[0]):
-            say(remark)
+        takes = find_takes(tracker, picture, experiment)
+        number = edits.exclude(tracker, takes, signature(by, reason))
+        confirm(tracker, number, in_its_place(tracker, takes[0]))
 
 
 @click.command(epilog=PICTURE_HELP)
 @click.argument("picture")
 @click.argument("name", required=False)
 @click.option("--swap", metavar="PICTURE", help="Exchange organoids with this picture.")
+@click.option("--replace", is_flag=True, help="Let it replace a picture that has this name.")
 @why
-@signed
+@options.by_whom
+@options.one_experiment
 def relabel(
     picture: str,
     name: str | None,
     swap: str | None,
+    replace: bool,
     reason: str,
     by: str | None,
     experiment: str | None,
 ) -> None:
     """Give a picture its right NAME, or confirm the one it has. The file stays as it is."""
-    from daemon.editing import find_captures, relabel_as, signature
-    from tracker import changes
+    from daemon.editing import find_takes, in_its_place, label_typed, signature
+    from tracker.record import edits
 
     if name and swap:
         raise click.UsageError("Give either a NAME or --swap.")
     with the_tracker() as tracker:
-        capture = find_captures(tracker, picture, experiment)[0]
+        takes, signed = find_takes(tracker, picture, experiment), signature(by, reason)
         if swap:
-            batch = changes.swap(
-                tracker, capture, find_captures(tracker, swap, experiment)[0], signature(by, reason)
+            other = find_takes(tracker, swap, experiment)[0]
+            confirm(tracker, edits.swap(tracker, takes[0], other, signed))
+            return
+        takes = [take for take in takes if take.modality == takes[0].modality]
+        try:
+            number = edits.relabel(
+                tracker, takes, label_typed(tracker, takes[0], name), signed, replace
             )
+        except NameInUseError as error:
+            raise UserError(f"{error} If that is meant, add --replace.") from error
+        confirm(tracker, number, in_its_place(tracker, takes[0]))
+
+
+@click.command()
+@click.argument("question", required=False)
+@click.argument("choice", required=False, metavar="[ANSWER]")
+@click.argument("value", default="")
+@why
+@options.by_whom
+def answer(
+    question: str | None, choice: str | None, value: str, reason: str, by: str | None
+) -> None:
+    """List the questions about held files, or settle all the files of one.
+
+    QUESTION is its number in the list, or any one of its files.
+    """
+    from daemon import editing
+    from tracker.record.questions import open_questions
+
+    with the_tracker() as tracker:
+        questions = open_questions(tracker)
+        if question:
+            is_number = question.isdecimal()
+            wanted = (
+                int(question)
+                if is_number
+                else editing.find_takes(tracker, question, None)[0].source_id
+            )
+            questions = [q for q in questions if wanted in (file.source_id for file in q.files)]
+            if not questions:
+                raise UserError(
+                    f"No question about {question} is open. `organoid-watch answer` lists those"
+                    " that are."
+                )
+        if choice:
+            signed = editing.signature(by, reason)
+            confirm(
+                tracker,
+                editing.answer(tracker, the_config(), questions[0], choice.lower(), value, signed),
+            )
+        elif questions:
+            say_questions(questions)
         else:
-            batch = relabel_as(tracker, capture, name, signature(by, reason))
-        _confirm(tracker, batch)
+            say("No question is open.")
 
 
 @click.command(epilog=PICTURE_HELP)
 @click.argument("picture")
 @click.argument("outline", type=options.FILE)
 @why
-@signed
+@options.by_whom
+@options.one_experiment
 def correct(
     picture: str, outline: Path, reason: str, by: str | None, experiment: str | None
 ) -> None:
     """Replace a picture's outline by OUTLINE: a mask of its size, or an ImageJ ROI."""
-    from daemon.editing import correct_outline, find_captures, signature
+    from daemon.editing import correct_outline, find_takes, signature
     from daemon.readers.files import read_content
 
     with the_tracker() as tracker:
-        capture = find_captures(tracker, picture, experiment)[0]
-        _confirm(
-            tracker, correct_outline(tracker, capture, read_content(outline), signature(by, reason))
+        one = find_takes(tracker, picture, experiment)[0]
+        confirm(
+            tracker, correct_outline(tracker, one, read_content(outline), signature(by, reason))
         )
 
 
 @click.command()
-@click.argument("change", type=int)
-@click.option("--by", metavar="NAME", help="Who takes it back. Default: your account.")
-def undo(change: int, by: str | None) -> None:
-    """Take back a change, by its number in `history`."""
-    from daemon.editing import signature
-    from tracker import journal
+@click.argument("edit", type=click.IntRange(0, 10**15))
+@options.by_whom
+def undo(edit: int, by: str | None) -> None:
+    """Take back an edit, by its number in `history`."""
+    from daemon import editing
 
     with the_tracker() as tracker:
-        say(f"Undone: {journal.undo(tracker, change, signature(by, '').author)}")
+        say(
+            f"Undone: {editing.undo(tracker, the_config(), edit, editing.signature(by, '').author)}"
+        )
 
 
 @click.command()
 @options.one_experiment
 def history(experiment: str | None) -> None:
-    """List the changes that people have made."""
+    """List the edits that people have made."""
+    from tracker.store import edits, experiments
+
     with the_tracker() as tracker:
-        for experiment_id, name in options.chosen_experiments(tracker, experiment).items():
-            for row in tracker.rows(
-                "SELECT DISTINCT batch, made_at, author, summary, reason, undone_by FROM changes"
-                " WHERE experiment_id = ? ORDER BY id",
-                experiment_id,
-            ):
-                remarks = [
-                    row["author"],
-                    row["reason"],
-                    row["undone_by"] and f"undone by {row['undone_by']}",
-                ]
-                say(
-                    f"{row['batch'] or '':>5}  {row['made_at']}  {name}:"
-                    f" {'; '.join(filter(None, [row['summary'], *remarks]))}"
-                )
+        everything = [(None, "calibrations"), *experiments.all_experiments(tracker).items()]
+        chosen = (
+            list(options.chosen_experiments(tracker, experiment).items())
+            if experiment
+            else everything
+        )
+        for experiment_id, name in chosen:
+            for edit in edits.history(tracker, experiment_id):
+                undone = edit.undone_by and f"undone by {edit.undone_by}"
+                told = "; ".join(filter(None, [edit.summary, edit.author, edit.reason, undone]))
+                say(f"{edit.number or '':>5}  {edit.made_at}  {name}: {told}")
 
 
 @click.command("import-cysts")
 @click.argument("file", type=options.FILE)
-@signed
+@options.by_whom
+@options.one_experiment
 def import_cysts(file: Path, by: str | None, experiment: str | None) -> None:
     """Mark organoids cystic or not from a table with organoid, clone, cystic and perhaps day."""
     from daemon.editing import signature
     from daemon.tables.cysts import marks_from
-    from tracker.cyst_marks import mark_cysts
-    from tracker.experiments import experiment_named
+    from tracker.record.edits import mark_cysts
+    from tracker.store.experiments import experiment_named
 
     with the_tracker() as tracker:
-        if not (
-            marks := marks_from(
-                file, tracker, experiment_named(tracker, experiment) if experiment else None
-            )
-        ):
+        within = experiment_named(tracker, experiment) if experiment else None
+        if not (marks := marks_from(file, tracker, within)):
             raise UserError(f"{file} has no row with yes or no under `cystic`.")
-        _confirm(tracker, mark_cysts(tracker, marks, signature(by, f"from {file.name}")))
+        confirm(tracker, mark_cysts(tracker, marks, signature(by, f"from {file.name}")))
 
 
-COMMANDS = [exclude, relabel, correct, import_cysts, undo, history]
+COMMANDS = [answer, exclude, relabel, correct, import_cysts, undo, history]

@@ -24,7 +24,7 @@ from daemon.logs import printable
 @click.option("--model", type=options.FILE, help="Default: the shipped model.")
 def segment(images: tuple[Path, ...], out: Path, model: Path | None) -> None:
     """Write a 0/255 mask for each image, or for each one in a folder."""
-    from daemon.names import is_picture
+    from daemon.naming.file_names import is_picture
     from daemon.outputs.masking import write_masks
 
     files = [
@@ -61,7 +61,7 @@ def segment(images: tuple[Path, ...], out: Path, model: Path | None) -> None:
 )
 def split_scan(scan: Path, names: tuple[str, ...], out: Path) -> None:
     """Cut an MRI scan of several tubes side by side into one scan for each NAME."""
-    from daemon.mri.splitting import split_scan
+    from daemon.outputs.splitting import split_scan
 
     for line in split_scan(scan, names, out):
         say(line)

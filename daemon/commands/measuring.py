@@ -1,7 +1,8 @@
-"""run, ingest, reprocess and import-table."""
+"""run, ingest, reprocess, import-table and merge."""
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,11 +11,12 @@ import click
 from daemon import logs
 from daemon.commands import options
 from daemon.commands.options import say, the_config
+from daemon.errors import UserError
 
 if TYPE_CHECKING:
-    from daemon.ingest.pool import WorkerPool
     from daemon.ingest.receipts import Receipt
     from daemon.settings.config import Config
+    from daemon.worker.pool import WorkerPool
 
 MOST_PLAIN_LINES = 20
 
@@ -30,9 +32,9 @@ def run() -> None:
 
 def _start_workers(config: "Config", for_many: bool) -> "WorkerPool":
     """Call it first, so that they start while this process is still importing."""
-    from daemon.ingest.cores import usable_cores, yield_to_the_camera
-    from daemon.ingest.jobs import model_check
-    from daemon.ingest.pool import WorkerPool
+    from daemon.worker.cores import usable_cores, yield_to_the_camera
+    from daemon.worker.jobs import model_check
+    from daemon.worker.pool import WorkerPool
 
     yield_to_the_camera()
     return WorkerPool(model_check(config), usable_cores() if for_many else 1)
@@ -81,15 +83,35 @@ def ingest(paths: tuple[Path, ...], experiment: str | None) -> None:
         _start_workers(config, many) as pool,
         options.the_tracker() as tracker,
     ):
-        from daemon.ingest.batch import find_pictures, forget_gone, measure_all
-        from daemon.ingest.known_files import known_signatures
+        from daemon.editing import signature
+        from daemon.ingest.batch import find_pictures, measure_all
+        from daemon.ingest.experiment_folders import experiment_called
+        from daemon.ingest.intake import missing_from, store_gone
+        from daemon.paths import absolute
+        from tracker.record.edits import Placing
+        from tracker.store.places import known_signatures, source_at
 
-        home = options.folder_for_new_data(tracker, config, experiment) if experiment else None
-        found = find_pictures(paths, config, home)
-        known = known_signatures(tracker, retry_failed=True)
+        found, known = find_pictures(paths, config), known_signatures(tracker, retry_failed=True)
         files = [file for file in found if known.get(file.path) != file.signature]
-        states = _follow(measure_all(files, pool, tracker, config), len(files))
-        forget_gone(tracker, paths)
+        placing, states = None, Counter[str]()
+        if experiment:
+            placing = Placing(
+                tracker, experiment_called(tracker, config, experiment), signature(None, "")
+            )
+            loose = [file for file in found if file.experiment in config.watch]
+            measured = (
+                source_at(tracker, f.path) for f in loose if known.get(f.path) == f.signature
+            )
+            states[f"moved to {experiment}"] = len(placing.place(filter(None, measured)))
+            homes = (file.experiment for file in found if file.experiment not in config.watch)
+            if stayed := sum(home.name != experiment for home in homes):
+                say(f"In another experiment's folder, and so not put into {experiment}: {stayed}.")
+        states += _follow(measure_all(files, pool, tracker, config, placing=placing), len(files))
+        store_gone(
+            tracker, missing_from(tracker, (absolute(path) for path in paths if path.is_dir()))
+        )
+        if states["held"]:
+            options.say_held(tracker)
     _conclude(states, len(found) - states.total())
 
 
@@ -102,7 +124,9 @@ def reprocess(experiment: str | None, lab: str | None) -> None:
 
     config = the_config()
     with _start_workers(config, for_many=True) as pool, options.the_tracker() as tracker:
-        files, labs, gone = originals(tracker, options.chosen_experiments(tracker, experiment), lab)
+        files, labs, gone = originals(
+            tracker, config, options.chosen_experiments(tracker, experiment), lab
+        )
         states = _follow(measure_all(files, pool, tracker, config, labs), len(files))
     if gone:
         say(f"{gone} originals are no longer in their place, and keep their earlier values.")
@@ -116,31 +140,89 @@ def reprocess(experiment: str | None, lab: str | None) -> None:
 @click.option(
     "--replace", is_flag=True, help="Let these values supersede different ones imported earlier."
 )
-def import_table(file: Path, experiment: str | None, lab: str | None, replace: bool) -> None:
+@options.by_whom
+def import_table(
+    file: Path, experiment: str | None, lab: str | None, replace: bool, by: str | None
+) -> None:
     """Take in earlier measurements from CSV or xlsx."""
-    from daemon.paths import absolute
+    from daemon.editing import signature
+    from daemon.ingest.experiment_folders import experiment_called, experiment_in
     from daemon.settings.experiment_files import experiment_folder
     from daemon.tables.sizes import read_sizes
-    from tracker.experiments import experiment_at
-    from tracker.importing import import_rows
+    from tracker.record import tables
+    from tracker.store.experiments import experiment_name
 
-    config, source = the_config(), absolute(file)
-    rows, skipped = read_sizes(file, lab)
+    config, table = the_config(), read_sizes(file, lab)
+    folder = experiment_folder(Path(table.path).parent, config)
     with options.the_tracker() as tracker:
-        folder = (
-            options.folder_for_new_data(tracker, config, experiment)
-            if experiment
-            else experiment_folder(source.parent, config)
+        if experiment:
+            experiment_id = experiment_called(tracker, config, experiment)
+        else:
+            experiment_id = experiment_in(tracker, folder, config)
+        is_placed = bool(experiment) or folder not in config.watch
+        imported = tables.import_table(
+            tracker, experiment_id, table, signature(by, ""), is_placed, replace
         )
-        added = import_rows(tracker, experiment_at(tracker, folder), str(source), rows, replace)
-    say(
-        f"Imported {added} measurements into {folder.name}; {len(rows) - added} were there already."
-    )
-    if skipped:
         say(
-            f"Skipped for having no area: {', '.join(skipped[:10])}"
-            + f" and {len(skipped) - 10} more" * (len(skipped) > 10)
+            f"Imported {len(imported.added)} measurements into"
+            f" {experiment_name(tracker, experiment_id)};"
+            f" {len(table.rows) - len(imported.added)} were there already."
+            + (
+                f" To take it back: organoid-watch undo {imported.number}"
+                if imported.number
+                else ""
+            )
         )
+        for remark in table.remarks:
+            say(f"{remark}.")
+        if aside := sum(one.state == "superseded" for one in imported.added):
+            say(f"Rows that do not count, as their picture or a retake does: {aside}.")
+        if any(one.state == "held" for one in imported.added):
+            options.say_held(tracker)
 
 
-COMMANDS = [run, ingest, reprocess, import_table]
+@click.command()
+@click.argument("other", type=options.FILE, metavar="OTHER.db")
+@click.option(
+    "--experiment",
+    "joins",
+    nargs=2,
+    multiple=True,
+    metavar="THEIRS OURS",
+    help="Join their experiment to ours or, with a new name, keep it apart. Repeatable.",
+)
+@options.by_whom
+def merge(other: Path, joins: tuple[tuple[str, str], ...], by: str | None) -> None:
+    """Take in another PC's tracker, whole. Repeating it adds only what is new."""
+    from daemon.editing import signature
+    from tracker.naming import counted
+    from tracker.record import merge as merging
+    from tracker.store.backups import back_up
+
+    config = the_config()
+    if other.exists() and config.tracker.exists() and other.samefile(config.tracker):
+        raise UserError(f"{other} is this lab's own tracker. Give the other PC's.")
+    with merging.copy_of(other) as theirs, options.the_tracker() as tracker:
+        backup = (
+            config.backup.folder
+            / f"{config.tracker.stem}-before-merge-{datetime.now():%Y-%m-%d-%H%M%S-%f}.db"
+        )
+        back_up(config.tracker, backup)
+        merged = None
+        try:
+            merged = merging.merge(tracker, theirs, other.name, dict(joins), signature(by, ""))
+        finally:
+            if not (merged and merged.added):
+                backup.unlink()
+        for remark in merged.remarks:
+            say(remark)
+        added = ", ".join(counted(count, kind) for kind, count in merged.added.items())
+        say(
+            f"Merged {added}. The tracker as it was before is {backup}."
+            if added
+            else "Nothing was new."
+        )
+        options.say_held(tracker)
+
+
+COMMANDS = [run, ingest, reprocess, import_table, merge]

@@ -1,6 +1,6 @@
 """What several subcommands share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,13 +11,15 @@ from daemon.logs import printable
 
 if TYPE_CHECKING:
     from daemon.settings.config import Config
-    from tracker.database import Tracker
+    from tracker.record.questions import Question
+    from tracker.store.database import Tracker
 
 ANY_PATH = click.Path(path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 DATE = click.DateTime(["%Y-%m-%d"])
 
+by_whom = click.option("--by", metavar="NAME", help="Who does this. Default: your account.")
 one_experiment = click.option("--experiment", metavar="NAME", help="Only this experiment.")
 into_experiment = click.option(
     "--experiment",
@@ -51,7 +53,7 @@ def the_tracker() -> Iterator["Tracker"]:
 
 
 def chosen_experiments(tracker: "Tracker", name: str | None) -> dict[int, str]:
-    from tracker.experiments import experiment_name, experiment_named, experiments_with_data
+    from tracker.store.experiments import experiment_name, experiment_named, experiments_with_data
 
     if name is None:
         return experiments_with_data(tracker)
@@ -59,10 +61,26 @@ def chosen_experiments(tracker: "Tracker", name: str | None) -> dict[int, str]:
     return {experiment_id: experiment_name(tracker, experiment_id)}
 
 
-def folder_for_new_data(tracker: "Tracker", config: "Config", name: str) -> Path:
-    from daemon.settings.experiment_files import make_experiment
+def confirm(tracker: "Tracker", number: int, remark: str = "") -> None:
+    from tracker.store.edits import summary_of
 
-    if name.casefold() == config.watch[0].name.casefold():
-        return config.watch[0]
-    known = tracker.value("SELECT folder FROM experiments WHERE name = ? COLLATE NOCASE", name)
-    return Path(known) if known else make_experiment(config, name)
+    say(f"{summary_of(tracker, number)}. To take it back: organoid-watch undo {number}")
+    if remark:
+        say(remark)
+
+
+def say_questions(questions: Iterable["Question"]) -> None:
+    from tracker.record.questions import ANSWERS
+
+    for question in questions:
+        first = question.files[0]
+        say(f"{first.experiment}: {question} The first is {first.path}.")
+        for choice in question.answers:
+            typed = f"{question.number} {choice} {question.value_for(choice) or ''}"
+            say(f"    organoid-watch answer {typed:24} {ANSWERS[choice]}")
+
+
+def say_held(tracker: "Tracker") -> None:
+    from tracker.record.questions import open_questions
+
+    say_questions(question for question in open_questions(tracker) if question.is_held)

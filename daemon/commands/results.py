@@ -86,7 +86,7 @@ def export(out: Path | None, experiment: str | None, masks: bool) -> None:
 @click.option("--out", type=options.FILE, help="Default: a dated file in the backups folder.")
 def backup(out: Path | None) -> None:
     """Take a consistent copy of the tracker, also while the daemon runs."""
-    from tracker.backups import back_up
+    from tracker.store.backups import back_up
 
     config = the_config()
     if not config.tracker.exists():

@@ -7,7 +7,17 @@ from pathlib import Path
 
 import click
 
-from daemon.commands.options import DATE, FILE, FOLDER, config_path, say, the_config, the_tracker
+from daemon.commands.options import (
+    DATE,
+    FILE,
+    FOLDER,
+    by_whom,
+    config_path,
+    confirm,
+    say,
+    the_config,
+    the_tracker,
+)
 from daemon.errors import UserError
 
 
@@ -36,16 +46,22 @@ def experiment() -> None:
 @click.argument("name")
 def new(name: str) -> None:
     """Make a folder for a new batch inside the first watch folder."""
+    from daemon.ingest.experiment_folders import experiment_in, settle_in
     from daemon.settings.experiment_files import FILE_NAME, make_experiment
-    from tracker.experiments import experiments_with_data
+    from tracker.store import experiments
 
+    config = the_config()
     with the_tracker() as tracker:
-        used = {known.casefold() for known in experiments_with_data(tracker).values()}
-    if name.casefold() in used:
-        raise UserError(
-            f"The tracker already has an experiment called {name}. Choose another name."
-        )
-    folder = make_experiment(the_config(), name)
+        known = experiments.find_experiment(tracker, name)
+        if known and experiments.is_only_merged(tracker, known):
+            settle_in(tracker, known, folder := make_experiment(config, name))
+            say(f"This continues the experiment {name} that was merged in.")
+        elif known in experiments.experiments_with_data(tracker):
+            raise UserError(
+                f"The tracker already has an experiment called {name}. Choose another name."
+            )
+        else:
+            experiment_in(tracker, folder := make_experiment(config, name), config)
     say(
         f"Save this batch's pictures in {folder}."
         f" Its control clone and protocol go in {FILE_NAME} there."
@@ -77,7 +93,10 @@ def _pair(text: str | None, example: str) -> tuple[float, float] | None:
 @click.option("--objective", help="Only for names with this suffix, such as 10x.")
 @click.option("--days", metavar="FIRST-LAST", help="Only for these culture days.")
 @click.option(
-    "--from-date", type=DATE, metavar="YYYY-MM-DD", help="Only for pictures taken from this day."
+    "--from-date",
+    type=DATE,
+    metavar="YYYY-MM-DD",
+    help="The optics changed on this day: earlier pictures keep their scale.",
 )
 @click.option(
     "--until-date", type=DATE, metavar="YYYY-MM-DD", help="Only for pictures taken until this day."
@@ -85,7 +104,13 @@ def _pair(text: str | None, example: str) -> tuple[float, float] | None:
 @click.option(
     "--reference-study", is_flag=True, help="Add LabA and LabB, for that study's own pictures."
 )
+@click.option(
+    "--correct", is_flag=True, help="The earlier scale was wrong: change the stored sizes too."
+)
+@by_whom
 def calibrate(
+    correct: bool,
+    by: str | None,
     reference_study: bool,
     lab: str | None,
     um: float | None,
@@ -97,44 +122,78 @@ def calibrate(
     from_date: datetime | None,
     until_date: datetime | None,
 ) -> None:
-    """Add or correct a calibration from a scale bar. Stored sizes follow."""
-    from daemon.settings.calibrating import only_image_size, save_calibration
-    from tracker.calibrations import REFERENCE_STUDY
+    """Add or correct a calibration from a scale bar."""
+    from daemon.editing import signature
+    from daemon.settings import calibrating
+    from tracker.errors import ChoiceNeededError
+    from tracker.model import REFERENCE_STUDY
+    from tracker.store.scales import count_served
 
-    if reference_study:
-        for name, (pixels, bar) in REFERENCE_STUDY.items():
-            scope = {"lab": name, "image_size": list(pixels), "usual_objective": "5x"}
-            saved = save_calibration(config_path(), scope, 500, bar)
-            say(f"{saved}: {saved.scale:.5g} µm per pixel.")
-        if the_config().tracker.exists():
-            with the_tracker():
-                pass  # opening it applies them
+    config, wanted = the_config(), list(REFERENCE_STUDY)
+    limits = (image_size, picture, objective, days, from_date, until_date)
+    if reference_study and any(value is not None for value in (lab, um, px, *limits)):
+        raise click.UsageError("--reference-study takes no other scale or limit.")
+    if not reference_study:
+        if lab is None or um is None or px is None:
+            raise click.UsageError("Give --lab, --um and --px, or --reference-study.")
+        size, day_range = (
+            _pair(image_size, "1024x768") or _size_for(lab, picture),
+            _pair(days, "0-10"),
+        )
+        scope = {
+            "lab": lab,
+            "image_size": [int(side) for side in size],
+            "objective": objective,
+            "days": day_range and list(day_range),
+            "from_date": from_date and from_date.date(),
+            "until_date": until_date and until_date.date(),
+        }
+        wanted = [calibrating.checked_calibration(scope, um, px)]
+    if not config.tracker.exists():
+        change = calibrating.change_for(config, wanted)
+        calibrating.write_config(config, calibrating.with_change(config, change)[0])
+        for entry in wanted:
+            say(f"{entry}: {entry.um_per_px:.5g} µm per pixel.")
         return
-    if lab is None or um is None or px is None:
-        raise click.UsageError("Give --lab, --um and --px, or --reference-study.")
-    size, day_range = _pair(image_size, "1024x768"), _pair(days, "0-10")
-    if not size and picture:
+    with the_tracker() as tracker:
+        try:
+            number = calibrating.recalibrate(
+                tracker, config.path, wanted, signature(by, ""), correct
+            )
+        except ChoiceNeededError as error:
+            raise UserError(
+                f"{error} If the earlier scale was wrong, add --correct. If the optics changed,"
+                " add --from-date YYYY-MM-DD, and earlier pictures keep theirs. Nothing was"
+                " changed."
+            ) from error
+        if number:
+            confirm(tracker, number)
+        for entry in calibrating.as_configured(the_config(), wanted):
+            served, merged = count_served(tracker, entry)
+            say(
+                f"{entry}: {entry.um_per_px:.5g} µm per pixel. Measurements that use it so far:"
+                f" {served}."
+                + f" {merged} from another PC keep its scale; correct it there, and merge again."
+                * bool(merged)
+            )
+
+
+def _size_for(lab: str, picture: Path | None) -> tuple[int, int]:
+    from tracker.store.scales import image_sizes
+
+    if picture:
         from daemon.readers.files import read_picture
 
         height, width = read_picture(picture).pixels.shape[:2]
-        size = width, height
-    if not size:
-        with the_tracker() as tracker:
-            size = only_image_size(tracker, lab)
-    entry = {
-        "lab": lab,
-        "image_size": [int(side) for side in size],
-        "objective": objective,
-        "days": day_range and list(day_range),
-        "from_date": from_date and from_date.date(),
-        "until_date": until_date and until_date.date(),
-    }
-    saved = save_calibration(config_path(), entry, um, px)
+        return width, height
     with the_tracker() as tracker:
-        served = tracker.value(
-            "SELECT count(*) FROM measurements WHERE calibration = ?", str(saved)
+        sizes = image_sizes(tracker, lab)
+    if len(sizes) != 1:
+        raise UserError(
+            f"The tracker has {len(sizes)} image sizes for {lab}."
+            " Give one with --image-size, as in 1024x768."
         )
-    say(f"{saved}: {saved.scale:.5g} µm per pixel. Measurements that use it so far: {served}.")
+    return sizes[0]
 
 
 @click.group()
@@ -176,12 +235,14 @@ def uninstall() -> None:
 @click.argument("folder", type=FOLDER, required=False, metavar="[DIR]")
 def demo(folder: Path | None) -> None:
     """Drop a synthetic experiment through the watcher, and write its PDF."""
-    from daemon.demo import QUERY, run_demo
+    from daemon.commands.demo import run_demo
+    from tracker.store.measurements import EXAMPLE_QUERY
 
     pdf, tracker = run_demo(folder)
     say(f"The report on this synthetic experiment: {pdf}")
     say(f"Its tracker: {tracker}")
-    say(f'A query to try: "{Path(sys.executable)}" -m sqlite_utils "{tracker}" "{QUERY}" --table')
+    query = f'"{Path(sys.executable)}" -m sqlite_utils "{tracker}" "{EXAMPLE_QUERY}" --table'
+    say(f"A query to try: {query}")
 
 
 COMMANDS = [init, experiment, calibrate, service, demo]

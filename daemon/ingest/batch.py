@@ -4,24 +4,25 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
+from functools import cache, partial
 from pathlib import Path
 
 from daemon.errors import UserError
 from daemon.ingest.intake import Outcome, outcome_of, start_measuring, store
-from daemon.ingest.jobs import Refusal, model_check
-from daemon.ingest.known_files import missing_from
-from daemon.ingest.model_note import note_model
-from daemon.ingest.pool import WorkerPool
 from daemon.ingest.receipts import Receipt
 from daemon.ingest.scanning import Sighting, is_in_place, look_at, scan
-from daemon.mri.names import is_scan
-from daemon.names import PICTURE_EXTENSIONS, is_picture
+from daemon.naming.file_names import PICTURE_EXTENSIONS, is_picture
+from daemon.naming.scans import is_scan
 from daemon.paths import absolute
 from daemon.settings.config import Config
 from daemon.settings.experiment_files import experiment_folder
-from tracker.database import Tracker
+from daemon.worker.jobs import Refusal, model_check
+from daemon.worker.model_note import note_model
+from daemon.worker.pool import WorkerPool
 from tracker.naming import name_key
-from tracker.recording import forget_missing
+from tracker.record.edits import Placing
+from tracker.store.database import Tracker
+from tracker.store.places import listed_files
 
 COMMIT_SECONDS = 0.5
 QUEUED_AHEAD = 256
@@ -30,9 +31,7 @@ STILL_CHANGING = Refusal(
 )
 
 
-def find_pictures(
-    paths: Sequence[Path], config: Config, experiment: Path | None = None
-) -> list[Sighting]:
+def find_pictures(paths: Sequence[Path], config: Config) -> list[Sighting]:
     """Oldest first, so that of two batches under the same names the first one counts."""
     found: dict[str, Sighting] = {}
     for given in paths:
@@ -43,8 +42,6 @@ def find_pictures(
         # A link to a picture is known by its own name, not by its target's.
         path = absolute(given) if given.is_dir() else absolute(given.parent) / given.name
         home = experiment_folder(path if path.is_dir() else path.parent, config)
-        if experiment and home in config.watch:
-            home = experiment
         if path.is_dir():
             found |= {file.path: file for file in scan(path, home, config)}
         if ((is_picture(path.name) and path.is_file()) or is_scan(str(path))) and (
@@ -58,30 +55,17 @@ def find_pictures(
     return sorted(found.values(), key=lambda file: (file.modified, file.path))
 
 
-def forget_gone(tracker: Tracker, paths: Sequence[Path]) -> None:
-    """Held and failed files that have left these folders need no more attention."""
-    with tracker.transaction():
-        forget_missing(
-            tracker, missing_from(tracker, [absolute(path) for path in paths if path.is_dir()])
-        )
-
-
 def originals(
-    tracker: Tracker, experiments: Iterable[int], lab: str | None
+    tracker: Tracker, config: Config, experiments: Iterable[int], lab: str | None
 ) -> tuple[list[Sighting], dict[str, str], int]:
     """The known files that are still there, the lab of each, and how many are not."""
     files, labs, gone = [], {}, 0
+    home = cache(partial(experiment_folder, config=config))
     for experiment_id in experiments:
-        for path, folder, own_lab in tracker.execute(
-            "SELECT f.path, e.folder, coalesce(l.name, '') FROM seen_files f"
-            " JOIN experiments e ON e.id = f.experiment_id"
-            " LEFT JOIN captures c ON c.id = f.capture_id LEFT JOIN labs l ON l.id = c.lab_id"
-            " WHERE e.id = ? ORDER BY f.id",
-            experiment_id,
-        ):
+        for path, own_lab in listed_files(tracker, experiment_id).items():
             if lab and name_key(lab) != name_key(own_lab):
                 continue
-            if file := look_at(path, Path(folder)):
+            if file := look_at(path, home(Path(path).parent)):
                 files.append(file)
                 labs[path] = own_lab
             else:
@@ -95,12 +79,14 @@ def measure_all(
     tracker: Tracker,
     config: Config,
     remeasured_labs: Mapping[str, str] | None = None,
+    placing: Placing | None = None,
 ) -> Iterator[tuple[int, list[Receipt]]]:
     """Yields, commit by commit, how many more files are done and the news among them."""
     if files:
         note_model(config, pool.submit(model_check(config)).result())
     labs = remeasured_labs or {}
-    upcoming = deque(files)
+    now = time.time()
+    upcoming = deque(file._replace(noticed=now) for file in files)
     running: deque[tuple[Sighting, Future[Outcome]]] = deque()
     while upcoming or running:
         results: list[tuple[Sighting, Outcome]] = []
@@ -114,4 +100,4 @@ def measure_all(
             results.append(
                 (file, outcome if is_in_place(file.path, file.signature) else STILL_CHANGING)
             )
-        yield len(results), store(tracker, results, remeasured=remeasured_labs is not None)
+        yield len(results), store(tracker, config, results, remeasured_labs is not None, placing)

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tracker.captures import capture_row
-from tracker.database import Tracker
-from tracker.naming import in_words
-from tracker.records import Reading
+from tracker.model import Measurement
+from tracker.naming import file_name, in_words
+from tracker.store import measurements
+from tracker.store.database import Tracker
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Receipt:
 
     @property
     def needs_a_look(self) -> bool:
-        return self.flagged or self.state in ("held", "failed", "waiting")
+        return self.flagged or self.state in ("held", "failed", "waiting", "superseded")
 
     def __str__(self) -> str:
         return f"{os.path.basename(self.path)}: {self.summary}"
@@ -30,15 +30,21 @@ def check_note(flags: Iterable[str]) -> str:
     return listed and f"  CHECK: {listed}"
 
 
-def receipt_for(tracker: Tracker, path: str, capture_id: int, reading: Reading) -> Receipt:
-    row = capture_row(tracker, capture_id)
-    if row["reason"]:
-        return Receipt(path, row["state"], f"{row['state']}. {row['reason']}")
-    if volume := dict(reading.tracing.extras).get("volume_mm3"):
-        size = f"{volume:.3f} mm³"
-    elif row["area_mm2"]:
-        size = f"{row['area_mm2']:.3f} mm², {row['equivalent_diameter_um']:.0f} µm across"
+def receipts_for(tracker: Tracker, source_ids: Iterable[int]) -> list[Receipt]:
+    recorded = sorted(measurements.measurements(tracker, source_ids), key=lambda m: m.source_id)
+    return [_receipt(tracker, one) for one in recorded if one.state != "withdrawn"]
+
+
+def _receipt(tracker: Tracker, one: Measurement) -> Receipt:
+    if one.reason:
+        return Receipt(one.path, one.state, f"{one.state}. {one.reason}")
+    if one.volume_mm3:
+        size = f"{one.volume_mm3:.3f} mm³"
+    elif one.area_mm2:
+        size = f"{one.area_mm2:.3f} mm², {one.equivalent_diameter_um:.0f} µm across"
     else:
-        size = f"{row['area_px']} px" if row["area_px"] else "no size"
-    warning = check_note(row["flags"].split(","))
-    return Receipt(path, row["state"], size + warning, bool(warning))
+        size = f"{one.area_px} px" if one.area_px else "no size"
+    remarks = check_note(one.flags.split(","))
+    if replaced := measurements.replaced_by(tracker, one):
+        remarks = f", in place of {file_name(replaced[0].path)}{remarks}"
+    return Receipt(one.path, one.state, size + remarks, bool(remarks))

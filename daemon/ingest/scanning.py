@@ -1,14 +1,15 @@
 """What is in a folder. A scan is the truth; events only say when to look."""
 
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from daemon.mri.names import companions_of, is_nifti, is_scan, series_files
-from daemon.names import SIDECAR_FOLDERS, is_ignored_folder, is_picture
+from daemon.naming.file_names import SIDECAR_FOLDERS, is_ignored_folder, is_picture
+from daemon.naming.scans import companions_of, is_nifti, is_scan, series_files
 from daemon.outputs.saving import OUTPUT_MARKER
 from daemon.readers.sidecar_names import SIDECAR_EXTENSIONS, sidecar_paths
 from daemon.settings import experiment_files
@@ -21,6 +22,8 @@ class Sighting(NamedTuple):
     modified: float
     size: int
     experiment: Path
+    noticed: float = 0
+    """When it turned up, which decides who was first where two files have one name."""
 
 
 def _stamp(path: str, status: os.stat_result) -> str:
@@ -61,6 +64,11 @@ def is_in_place(path: str, signature: str) -> bool:
         return False
     # On Windows a name still opens the file after a rename that changed only its letter case.
     return sys.platform != "win32" or Path(os.path.realpath(path)).name == Path(path).name
+
+
+def on_disk(path: str) -> str:
+    """Undoes the escapes under which a name in an unknown encoding is stored."""
+    return re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda code: chr(int(code[1], 16)), path)
 
 
 def is_watched(folder: Path, config: Config) -> bool:

@@ -10,17 +10,16 @@ from sklearn.metrics import roc_auc_score
 from daemon.errors import UserError
 from daemon.learning.labelled_sets import original_or_preview, pixels_of, sha256_of
 from daemon.learning.training import Task
-from daemon.names import capture_stem, is_picture, parse_name
+from daemon.naming.file_names import capture_stem, identify, is_picture
 from daemon.tables.cysts import read_verdicts
 from models.arrays import Array
 from models.cysticity import SIDE, CystClassifier
 from models.preview import for_display
 from models.runtime import trained_on_metadata
 from models.segmenter import Segmenter
-from tracker.captures import name_of
-from tracker.cyst_marks import CystMarks
-from tracker.database import Tracker
-from tracker.naming import name_key
+from tracker.record.marks import CystMarks
+from tracker.store.database import Tracker
+from tracker.store.measurements import counting, in_lab
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def marked_in_folder(folder: Path) -> list[MarkedPicture]:
     by_organoid = {(v.organoid, v.day): v.cystic for v in verdicts if v.organoid}
     segmenter, pictures = Segmenter(), []
     for path in sorted(path for path in (folder / "images").iterdir() if is_picture(path.name)):
-        label = parse_name(path.name).label
+        label = identify(path.name).label
         if not label:
             raise UserError(
                 f"{path.name} does not say which organoid it shows,"
@@ -78,19 +77,15 @@ def marked_in_tracker(tracker: Tracker, lab: str | None) -> list[MarkedPicture]:
     marks = CystMarks(tracker)
     return [
         MarkedPicture(
-            name=name_of(c),
-            organoid=c["organoid_id"],
-            sha256=c["sha256"],
-            pixels=for_display(original_or_preview(tracker, c), 2 * SIDE),
-            size=c["area_um2"],
+            name=one.name,
+            organoid=one.organoid_id,
+            sha256=one.sha256 or "",
+            pixels=for_display(original_or_preview(tracker, one), 2 * SIDE),
+            size=one.area_um2,
             cystic=cystic,
         )
-        for c in tracker.rows(
-            "SELECT * FROM capture_details WHERE counts AND modality = 'photo'"
-            " AND picture_id IS NOT NULL AND area_um2"
-        )
-        if (cystic := marks.on(c["organoid_id"], c["day"])) is not None
-        and name_key(lab or c["lab"]) == name_key(c["lab"])
+        for one in in_lab(reversed(counting(tracker)), lab)
+        if one.frame and one.area_um2 and (cystic := marks.on(one.organoid_id, one.day)) is not None
     ]
 
 

@@ -7,15 +7,17 @@ from functools import partial
 from pathlib import Path
 
 from daemon.errors import UserError
-from daemon.names import is_picture, parse_name
+from daemon.naming.file_names import identify, is_picture
 from daemon.readers.files import decode, read_content
 from daemon.readers.masks import decode_outline
 from models.arrays import Array, Mask
 from models.framing import resized
-from tracker.captures import label_of, name_of
-from tracker.database import Row, Tracker
-from tracker.naming import Label, name_key
-from tracker.thumbnails import mask_of, thumbnail_of
+from tracker.model import Label, Measurement
+from tracker.naming import name_key
+from tracker.record.marks import reviewed
+from tracker.store.database import Tracker
+from tracker.store.measurements import in_lab
+from tracker.store.thumbnails import mask_of, thumbnail_of
 
 LAYOUTS = (("images", "masks"), ("imgs", "labels"), ("data/imgs", "data/labels"))
 _MASK_SUFFIXES = ("", "_mask", "_masks", "_label", "_seg")
@@ -95,18 +97,18 @@ def examples_in(folder: Path) -> list[Example]:
                 f"Two pictures in {path.parent} are called {path.stem}. Rename or remove one."
             )
         examples[path.stem] = Example(
-            path.stem, parse_name(path.name).label, partial(load, path), partial(sha256_of, path)
+            path.stem, identify(path.name).label, partial(load, path), partial(sha256_of, path)
         )
     if not examples:
         raise UserError(f"{folder / layout[0]} holds no pictures.")
     return list(examples.values())
 
 
-def original_or_preview(tracker: Tracker, capture: Row) -> Array:
-    path = Path(capture["path"])
-    if path.is_file() and sha256_of(path) == capture["sha256"]:
+def original_or_preview(tracker: Tracker, one: Measurement) -> Array:
+    path = Path(one.path)
+    if path.is_file() and sha256_of(path) == one.sha256:
         return pixels_of(path)
-    thumbnail = thumbnail_of(tracker, capture["capture_id"])
+    thumbnail = thumbnail_of(tracker, one.source_id)
     assert thumbnail
     return thumbnail.pixels()
 
@@ -114,24 +116,17 @@ def original_or_preview(tracker: Tracker, capture: Row) -> Array:
 def reviewed_examples(tracker: Tracker, lab: str | None) -> list[Example]:
     """Outlines that someone drew or approved. The preview stands in for an archived original."""
 
-    def load(capture: Row) -> tuple[Array, Mask]:
-        pixels = original_or_preview(tracker, capture)
-        truth = mask_of(tracker, capture["capture_id"])
+    def load(one: Measurement) -> tuple[Array, Mask]:
+        pixels, truth = original_or_preview(tracker, one), mask_of(tracker, one.source_id)
         return pixels, resized(truth, (pixels.shape[1], pixels.shape[0])) > 127
 
-    captures = tracker.rows(
-        "SELECT * FROM capture_details WHERE counts AND modality = 'photo'"
-        " AND picture_id IS NOT NULL AND outline_id IN (SELECT CAST(value AS INTEGER) FROM changes"
-        " WHERE action IN ('correct', 'approve') AND undone_at IS NULL)"
-    )
     return [
         Example(
-            name=f"{c['experiment']}/{name_of(c)}",
-            label=label_of(c),
-            load=partial(load, c),
-            sha256=partial(str, c["sha256"]),
-            experiment=c["experiment"],
+            name=f"{one.experiment}/{one.name}",
+            label=one.label,
+            load=partial(load, one),
+            sha256=partial(str, one.sha256),
+            experiment=one.experiment,
         )
-        for c in captures
-        if lab is None or name_key(lab) == name_key(c["lab"])
+        for one in in_lab(reversed(reviewed(tracker)), lab)
     ]

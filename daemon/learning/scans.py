@@ -9,9 +9,9 @@ import pandas as pd
 
 from daemon.errors import UserError
 from daemon.learning.training import Task
-from daemon.mri.measuring import read_scan
-from daemon.mri.names import companions_of, is_scan, scan_stem
-from daemon.names import parse_name
+from daemon.naming.file_names import identify
+from daemon.naming.scans import companions_of, is_scan, scan_stem
+from daemon.worker.mri import read_scan
 from models.arrays import Array, Mask
 from models.evaluation import score
 from models.mri.segmentation import ORGANOID_TASK, VolumeSegmenter, multi_otsu
@@ -21,7 +21,7 @@ from models.runtime import trained_on_metadata
 @dataclass(frozen=True)
 class LabelledScan:
     name: str
-    organoid: tuple[str, str]
+    organoid: str
     sha256: str
     values: Array
     truth: Mask
@@ -32,8 +32,8 @@ def labelled_scans(folder: Path, task: str) -> list[LabelledScan]:
     scans = []
     for path in sorted(folder.iterdir()):
         if is_scan(str(path)) and kind in companions_of(str(path)):
-            scan, label = read_scan(path), parse_name(path.name).label
-            organoid = label.organoid if label else ("", path.name.split("_")[0])
+            scan, label = read_scan(path), identify(path.name).label
+            organoid = label.organoid if label else f"|{path.name.split('_')[0]}"
             scans.append(
                 LabelledScan(
                     name=scan_stem(path.name),
@@ -83,7 +83,7 @@ def scan_task(folder: Path, task: str, steps: int | None) -> Task:
 
     return Task(
         organoids=[scan.organoid for scan in scans],
-        strata=[scan.organoid[0] for scan in scans],
+        strata=[scan.organoid.partition("|")[0] for scan in scans],
         train=train,
         score=score_held_out,
     )

@@ -9,8 +9,8 @@ from daemon.errors import UserError
 from daemon.opening import current_tracker
 from daemon.outputs.saving import OUTPUT_MARKER, make_output_folder
 from daemon.settings.config import Config
-from tracker.database import Tracker
 from tracker.naming import file_safe
+from tracker.store.database import Tracker
 
 
 def export_to(

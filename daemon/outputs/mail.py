@@ -13,7 +13,9 @@ from pathlib import Path
 from daemon.errors import UserError
 from daemon.logs import printable
 from daemon.settings.config import PASSWORD_VARIABLE, Mail
-from tracker.database import Tracker
+from tracker.store.database import Tracker
+from tracker.store.experiments import experiment_name
+from tracker.store.report_days import daily_reports, mark_mailed
 
 log = logging.getLogger(__name__)
 TIMEOUT_SECONDS = 20
@@ -21,14 +23,13 @@ GO_ON, LOGGED_IN = 334, 235
 
 
 def send_due_mail(tracker: Tracker, mail: Mail) -> None:
-    for report in tracker.rows(
-        "SELECT r.id, r.day, r.path, e.name FROM daily_reports r"
-        " JOIN experiments e ON e.id = r.experiment_id WHERE mail_due ORDER BY r.id"
-    ):
-        if Path(report["path"]).exists():
-            send_report(mail, Path(report["path"]), f"Organoids: {report['name']}, {report['day']}")
-            log.info("Mailed %s.", report["path"])
-        tracker.update("daily_reports", report["id"], {"mail_due": False})
+    for report in daily_reports(tracker):
+        if report.mail_due:
+            if Path(report.path).exists():
+                name = experiment_name(tracker, report.experiment_id)
+                send_report(mail, Path(report.path), f"Organoids: {name}, {report.day}")
+                log.info("Mailed %s.", report.path)
+            mark_mailed(tracker, report)
 
 
 def send_report(mail: Mail, pdf: Path, subject: str) -> None:

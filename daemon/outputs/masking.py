@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 
 from daemon.errors import UserError
-from daemon.ingest.cores import usable_cores
-from daemon.ingest.measuring import segmenter_for
 from daemon.ingest.receipts import check_note
 from daemon.outputs.saving import make_output_folder
 from daemon.readers.files import read_picture
+from daemon.worker.cores import usable_cores
+from daemon.worker.photo import segmenter_for
+from models.features.shape import measure_shape
 from models.quality import assess
-from models.shape import measure_shape
 
 
 def write_masks(

@@ -7,9 +7,9 @@ from pathlib import Path
 from daemon.opening import open_tracker
 from daemon.outputs.saving import save
 from daemon.settings.config import Config
-from tracker.database import Tracker
-from tracker.experiments import active_experiments
 from tracker.naming import file_safe
+from tracker.store.database import Tracker
+from tracker.store.experiments import active_experiments
 
 
 def report_path(config: Config, experiment: str, day: date) -> Path:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from xml.etree.ElementTree import Element
 
-from daemon.optics import LARGEST_UM_PER_PX, SMALLEST_UM_PER_PX
+from daemon.naming.optics import LARGEST_UM_PER_PX, SMALLEST_UM_PER_PX
 from daemon.readers.picture import Stated
 
 UM_PER_UNIT = {"m": 1e6, "cm": 1e4, "mm": 1e3, "nm": 1e-3} | dict.fromkeys(

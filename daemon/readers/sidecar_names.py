@@ -2,7 +2,7 @@
 
 import os
 
-from daemon.names import capture_stem
+from daemon.naming.file_names import capture_stem
 
 SIDECAR_EXTENSIONS = (".xml", ".eax", ".xlif")
 

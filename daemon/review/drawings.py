@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from tracker.database import Row, Tracker
 from tracker.grouping import grouped
-from tracker.naming import stage_order
-from tracker.thumbnails import thumbnail_of
+from tracker.store.database import Tracker
+from tracker.store.measurements import Size, sibling_areas
+from tracker.store.thumbnails import thumbnail_of
 
 WIDTH, HEIGHT, LEFT, BOTTOM = 440, 220, 44, 34
 MOST_SIBLINGS = 60
@@ -16,34 +16,24 @@ MOST_SIBLINGS = 60
 class Curve:
     siblings: list[str]
     own: list[tuple[float, float, int]]
-    """x, y and capture."""
+    """x, y and source."""
     days: list[tuple[float, str]]
     areas: list[tuple[float, str]]
 
 
-def outline_path(tracker: Tracker, capture_id: int) -> str:
-    thumbnail = thumbnail_of(tracker, capture_id)
+def outline_path(tracker: Tracker, source_id: int) -> str:
+    thumbnail = thumbnail_of(tracker, source_id)
     contours = thumbnail.contours if thumbnail else []
     return "".join("M" + " ".join(f"{x:g},{y:g}" for x, y in contour) + "Z" for contour in contours)
 
 
 def curve_among_siblings(tracker: Tracker, organoid_id: int, lab: str) -> Curve | None:
-    rows = tracker.rows(
-        "SELECT organoid_id, capture_id, day, stage, area_mm2 FROM capture_details"
-        " WHERE organoid_id IN (SELECT id FROM organoids WHERE clone_id ="
-        " (SELECT clone_id FROM organoids WHERE id = ?1) ORDER BY id != ?1 LIMIT ?3) AND +counts"
-        " AND +lab = ?2 AND modality = 'photo' AND area_mm2 > 0",
-        organoid_id,
-        lab,
-        MOST_SIBLINGS,
-    )
-    series = grouped(
-        sorted(rows, key=lambda r: (r["day"], stage_order(r["stage"]))), lambda r: r["organoid_id"]
-    )
+    points = sibling_areas(tracker, organoid_id, lab, MOST_SIBLINGS)
+    series = grouped(points, lambda point: point.organoid_id)
     if organoid_id not in series:
         return None
-    days = sorted({row["day"] for row in rows})
-    low, high = min(r["area_mm2"] for r in rows) / 1.2, max(r["area_mm2"] for r in rows) * 1.2
+    days, areas = sorted({p.day for p in points}), [p.area_mm2 for p in points]
+    low, high = min(areas) / 1.2, max(areas) * 1.2
 
     def x_of(day: float) -> float:
         share = (day - days[0]) / (days[-1] - days[0]) if len(days) > 1 else 0.5
@@ -54,11 +44,11 @@ def curve_among_siblings(tracker: Tracker, organoid_id: int, lab: str) -> Curve 
             (HEIGHT - BOTTOM) - math.log(area / low, high / low) * (HEIGHT - BOTTOM - 8), 1
         )
 
-    def line(points: list[Row]) -> str:
+    def line(points: list[Size]) -> str:
         # A lone point is doubled, so that the round cap draws it as a dot.
-        return " ".join(f"{x_of(p['day'])},{y_of(p['area_mm2'])}" for p in [points[0], *points])
+        return " ".join(f"{x_of(p.day)},{y_of(p.area_mm2)}" for p in [points[0], *points])
 
-    own = [(x_of(p["day"]), y_of(p["area_mm2"]), p["capture_id"]) for p in series.pop(organoid_id)]
+    own = [(x_of(p.day), y_of(p.area_mm2), p.source_id) for p in series.pop(organoid_id)]
     ticks = sorted({float(f"{low * (high / low) ** share:.2g}") for share in (0.1, 0.5, 0.9)})
     labelled = [days[0]]
     for day in days:

@@ -8,14 +8,14 @@ from pathlib import Path
 from flask import Blueprint, Response, abort, flash, redirect, render_template, send_file, url_for
 from werkzeug import Response as Redirect
 
-from daemon.ingest.workers import in_own_process
 from daemon.opening import bring_up_to_date
 from daemon.outputs.exporting import ZipExport
 from daemon.outputs.reporting import WriteReport, report_path
-from daemon.review.site import row_or_404, site, tracker
-from tracker.database import timestamp
-from tracker.experiments import experiments_with_data
+from daemon.review.site import site, tracker
+from daemon.worker.process import in_own_process
 from tracker.naming import file_safe
+from tracker.store.database import timestamp
+from tracker.store.experiments import all_experiments, experiments_with_data
 
 blueprint = Blueprint("reports", __name__)
 
@@ -29,7 +29,7 @@ def _pdfs() -> dict[str, Path]:
 
 
 def _experiment_name(experiment_id: int) -> str:
-    return str(row_or_404("SELECT name FROM experiments WHERE id = ?", experiment_id)["name"])
+    return all_experiments(tracker()).get(experiment_id) or abort(404)
 
 
 @blueprint.get("/reports")
@@ -59,7 +59,7 @@ def pdf(key: str) -> Response:
 def make(experiment_id: int) -> Redirect:
     config = site().config()
     target = report_path(config, _experiment_name(experiment_id), date.today())
-    bring_up_to_date(tracker())
+    bring_up_to_date(tracker(), config)
     flash(f"Wrote {in_own_process(WriteReport(config, experiment_id, target)).name}.", "done")
     return redirect(url_for(".listing"), 303)
 

@@ -4,7 +4,6 @@ import logging
 import secrets
 import socket
 import time
-from pathlib import PurePath
 
 import waitress
 from flask import Flask, Response, abort, g, render_template, request
@@ -13,8 +12,7 @@ from werkzeug.exceptions import HTTPException
 from daemon.explanations import explain
 from daemon.review import actions, pages, reports
 from daemon.review.site import Site
-from tracker.captures import name_of
-from tracker.naming import in_words
+from tracker.naming import file_name, in_words
 
 log = logging.getLogger(__name__)
 
@@ -67,9 +65,9 @@ def make_app(site: Site, port: int) -> Flask:
     )
     token = secrets.token_urlsafe()
     hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
-    app.jinja_env.globals |= {"token": token, "name_of": name_of}
+    app.jinja_env.globals |= {"token": token}
     app.jinja_env.filters |= {
-        "file_name": lambda path: PurePath(path).name,
+        "file_name": file_name,
         "words": in_words,
     }
     for blueprint in (pages.blueprint, actions.blueprint, reports.blueprint):

@@ -2,22 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from flask import abort, current_app, g
 
-from daemon.ingest.pool import WorkerPool
 from daemon.opening import open_tracker
 from daemon.settings.config import Config
-from tracker.database import Row, Tracker
+from daemon.worker.pool import WorkerPool
+from tracker.model import Measurement
+from tracker.store.database import Tracker
+from tracker.store.measurements import find_measurement
 
 Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Site:
-    config_path: Path
     config: Callable[[], Config]
     pool: WorkerPool
     after_change: Callable[[], None]
@@ -36,12 +36,8 @@ def tracker() -> Tracker:
     return opened
 
 
-def row_or_404(sql: str, *parameters: Any) -> Row:
-    return tracker().row(sql, *parameters) or abort(404)
-
-
-def capture_or_404(capture_id: int) -> Row:
-    return row_or_404("SELECT * FROM capture_details WHERE capture_id = ?", capture_id)
+def measurement_or_404(source_id: int) -> Measurement:
+    return find_measurement(tracker(), source_id) or abort(404)
 
 
 def in_worker(job: Callable[[], Result]) -> Result:

@@ -37,9 +37,8 @@ class Analyst:
                 last_round = self._stopped.is_set()
                 self._wanted.clear()
                 started = time.thread_time()
-                tracker.calibrations = self.config.calibrations
                 try:
-                    problems = bring_up_to_date(tracker)
+                    problems = bring_up_to_date(tracker, self.config)
                     tracker.checkpoint()  # so that a copy of the one file is complete
                 except Exception as error:
                     problems = [explain(error)]

@@ -13,15 +13,15 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from daemon.errors import UserError
 from daemon.explanations import explain
-from daemon.ingest.workers import in_own_process
 from daemon.opening import bring_up_to_date, open_tracker
 from daemon.outputs.mail import send_due_mail
 from daemon.outputs.reporting import WriteReport, report_path
 from daemon.settings.config import Config
-from tracker import report_days
-from tracker.backups import back_up_daily
-from tracker.database import Tracker
-from tracker.experiments import experiment_name
+from daemon.worker.process import in_own_process
+from tracker.store import report_days
+from tracker.store.backups import back_up_daily
+from tracker.store.database import Tracker
+from tracker.store.experiments import experiment_name
 
 log = logging.getLogger(__name__)
 
@@ -99,7 +99,7 @@ def write_due_reports(
     for day in report_days.open_days(tracker, now, config.report.time):
         faults = []
         for due in report_days.due_reports(tracker, day, now.date()):
-            bring_up_to_date(tracker)
+            bring_up_to_date(tracker, config)
             name = experiment_name(tracker, due.experiment_id)
             try:
                 path = write(

@@ -13,8 +13,8 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
 from daemon.ingest.scanning import Sighting, scan
-from daemon.mri.names import DICOM_EXTENSIONS, NIFTI_EXTENSIONS
-from daemon.names import is_picture
+from daemon.naming.file_names import is_picture
+from daemon.naming.scans import DICOM_EXTENSIONS, NIFTI_EXTENSIONS
 from daemon.readers.sidecar_names import SIDECAR_EXTENSIONS
 from daemon.settings import experiment_files
 from daemon.settings.config import Config
@@ -45,6 +45,7 @@ BUSY_TIME_PER_SCAN_TIME = 10
 @dataclass(frozen=True)
 class Touched:
     path: str
+    noticed: float
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class FolderWatch(events.FileSystemEventHandler):
             if event.is_directory or name.endswith(_FOUND_BY_SCANNING):
                 self._scan_soon.set()
             elif is_picture(name):
-                self._tell(Touched(path))
+                self._tell(Touched(path, time.time()))
             elif event.event_type == events.EVENT_TYPE_DELETED and "." not in name:
                 self._scan_soon.set()  # Windows cannot tell that it was a folder
 

@@ -7,17 +7,26 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from datetime import date, datetime, timedelta
 
-from daemon.ingest.jobs import model_check
-from daemon.ingest.model_note import note_model, noted_model
-from daemon.opening import bring_up_to_date, open_tracker, read_designs
+from daemon.ingest.experiment_folders import read_designs
+from daemon.opening import bring_up_to_date, open_tracker
 from daemon.service import liveness
 from daemon.settings.config import Config
-from tracker.database import Row, Tracker
-from tracker.report_days import latest_due_day
+from daemon.worker.jobs import model_check
+from daemon.worker.model_note import note_model, noted_model
+from tracker.record.questions import open_questions
+from tracker.store import findings, measurements, places, report_days
+from tracker.store.database import Tracker
+from tracker.store.report_days import latest_due_day
 
 LEAST_FREE_BYTES = 200_000_000
 PATIENCE = timedelta(hours=1)
 MOST_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Listed:
+    path: str
+    reason: str
 
 
 @dataclass
@@ -32,8 +41,9 @@ class Health:
     measurements: int = 0
     warnings: int = 0
     backlog: int = 0
-    held: list[Row] = field(default_factory=list)
-    failed: list[Row] = field(default_factory=list)
+    held: list[Listed] = field(default_factory=list)
+    failed: list[Listed] = field(default_factory=list)
+    questions: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
     @property
@@ -60,10 +70,13 @@ class Health:
         yield from (f"Problem: {problem}" for problem in self.problems)
         for state, files in (("Held", self.held), ("Failed", self.failed)):
             for file in files[:MOST_LISTED]:
-                yield f"{state}: {file['path']}"
-                yield f"    {file['reason']}"
+                yield f"{state}: {file.path}"
+                yield f"    {file.reason}"
             if len(files) > MOST_LISTED:
                 yield f"{state}: {len(files) - MOST_LISTED} more; --json lists them all."
+        yield from (f"Question: {question}" for question in self.questions)
+        if self.questions:
+            yield "`organoid-watch answer` lists the answers."
 
 
 def check_health(config: Config) -> Health:
@@ -78,7 +91,9 @@ def check_health(config: Config) -> Health:
     health.next_report = f"{next_day} {config.report.time:%H:%M}"
     if config.tracker.exists():
         with open_tracker(config) as tracker:
-            health.problems += read_designs(tracker)[1] if running else bring_up_to_date(tracker)
+            health.problems += (
+                read_designs(tracker)[1] if running else bring_up_to_date(tracker, config)
+            )
             _read(tracker, health, latest_due_day(now - PATIENCE, config.report.time))
     return health
 
@@ -103,18 +118,19 @@ def _problems_outside(config: Config, running: bool) -> Iterator[str]:
 
 
 def _read(tracker: Tracker, health: Health, last_due_day: date) -> None:
-    health.measurements = tracker.value("SELECT count(*) FROM captures WHERE counts")
-    health.warnings = tracker.value("SELECT count(*) FROM findings WHERE severity = 'warning'")
-    health.backlog = tracker.value("SELECT count(*) FROM seen_files WHERE state = 'waiting'")
-    health.last_report = tracker.value("SELECT path FROM daily_reports ORDER BY id DESC LIMIT 1")
-    closed = tracker.setting("last_closed_day")
-    unmailed = tracker.value("SELECT min(day) FROM daily_reports WHERE mail_due")
-    for file in tracker.rows("SELECT path, state, reason FROM unsettled_files ORDER BY path"):
-        if file["state"] != "waiting":
-            getattr(health, file.pop("state")).append(file)
-        elif file["reason"]:
-            health.problems.append(f"{file['path']} is waiting. {file['reason']}")
-    if health.running and not health.backlog and closed and closed < str(last_due_day):
+    health.measurements = measurements.count_measurements(tracker)
+    health.warnings = findings.count_warnings(tracker)
+    health.backlog = places.count_waiting(tracker)
+    health.questions = list(map(str, open_questions(tracker)))
+    reports, closed = report_days.daily_reports(tracker), report_days.last_closed_day(tracker)
+    health.last_report = reports[-1].path if reports else None
+    for file in places.unsettled_files(tracker):
+        if file.state == "waiting":
+            health.problems.append(f"{file.path} is waiting. {file.reason}")
+        else:
+            getattr(health, file.state).append(Listed(file.path, file.reason))
+    if health.running and not health.backlog and closed and closed < last_due_day:
         health.problems.append("A daily report is overdue. The log says why.")
+    unmailed = min((report.day for report in reports if report.mail_due), default=None)
     if unmailed and unmailed <= str(last_due_day):
         health.problems.append(f"The report of {unmailed} has not been mailed. The log says why.")

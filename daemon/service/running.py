@@ -12,10 +12,6 @@ from pathlib import Path
 from daemon import logs
 from daemon.errors import ConfigError
 from daemon.explanations import explain
-from daemon.ingest.cores import yield_to_the_camera
-from daemon.ingest.jobs import model_check
-from daemon.ingest.model_note import note_model
-from daemon.ingest.pool import WorkerPool
 from daemon.opening import open_tracker
 from daemon.review.server import serve
 from daemon.review.site import Site
@@ -24,6 +20,10 @@ from daemon.service.chores import Chores
 from daemon.service.liveness import only_daemon
 from daemon.service.watcher import Watcher
 from daemon.settings.config import Config, load_config
+from daemon.worker.cores import yield_to_the_camera
+from daemon.worker.jobs import model_check
+from daemon.worker.model_note import note_model
+from daemon.worker.pool import WorkerPool
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class Daemon:
 
     def start_review_page(self) -> None:
         if self._config.review.enabled:
-            site = Site(self._config_path, lambda: self._config, self._pool, self._analyst.wake)
+            site = Site(lambda: self._config, self._pool, self._analyst.wake)
             threading.Thread(target=serve, args=[site], daemon=True).start()
 
     def step(self) -> None:
@@ -98,7 +98,6 @@ class Daemon:
         if config.review != self._config.review:
             log.warning("The changes to [review] take effect at the next start.")
         self._config = self._analyst.config = self._chores.config = config
-        self._tracker.calibrations = config.calibrations
         self._pool.warm_up = model_check(config)
         self.watcher.reconfigure(config)
         self._analyst.wake()

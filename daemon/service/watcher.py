@@ -9,17 +9,24 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from daemon.ingest.intake import Outcome, outcome_of, start_measuring, store
-from daemon.ingest.jobs import Refusal
-from daemon.ingest.known_files import known_signatures, missing_from
-from daemon.ingest.pool import WorkerPool
+from daemon.ingest.intake import (
+    Outcome,
+    missing_from,
+    outcome_of,
+    start_measuring,
+    store,
+    store_gone,
+)
 from daemon.ingest.scanning import Sighting, is_watched, look_at
 from daemon.service.arrivals import Arrival, Arrivals
 from daemon.service.folder_watch import FolderWatch, Scanned, Touched
+from daemon.settings.calibrating import follow_config
 from daemon.settings.config import Config
 from daemon.settings.experiment_files import experiment_folder
-from tracker.database import Tracker
-from tracker.recording import forget_missing
+from daemon.worker.jobs import Refusal
+from daemon.worker.pool import WorkerPool
+from tracker.store.database import Tracker
+from tracker.store.places import known_signatures
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +46,7 @@ class Watcher:
         self._config, self._tracker, self._pool = config, tracker, pool
         self._inbox: queue.SimpleQueue[Touched | Scanned | Measured] = queue.SimpleQueue()
         self._arrivals = Arrivals(time.time)
-        self._touched: dict[str, bool] = {}
+        self._touched: dict[str, float] = {}
         self._running = 0
         self._unannounced: list[Arrival] = []
         self._unstored: list[tuple[Sighting, Outcome]] = []
@@ -52,6 +59,8 @@ class Watcher:
     def reconfigure(self, config: Config) -> None:
         self.stop()
         self._config = config
+        with suppress(sqlite3.OperationalError):  # storing the first picture tries again
+            follow_config(self._tracker, config)
         self._known = known_signatures(self._tracker)
         self._unscanned = set(config.watch)
         self._folders = [
@@ -75,7 +84,7 @@ class Watcher:
             wait = 0
         for message in self._messages(wait):
             if isinstance(message, Touched):
-                self._touched[message.path] = True
+                self._touched.setdefault(message.path, message.noticed)
             elif isinstance(message, Scanned):
                 self._take_scan(message)
             else:
@@ -107,27 +116,33 @@ class Watcher:
     def _notice_touched(self) -> None:
         """The latest few, so that a burst of events does not hold up the picture after it."""
         for _ in range(min(len(self._touched), NOTICED_AT_ONCE)):
-            path, _ = self._touched.popitem()
+            path, noticed = self._touched.popitem()
             if is_watched(Path(path).parent, self._config):
-                self._notice(path, self._look_at(path))
+                self._notice(path, self._look_at(path), noticed)
 
     def _take_scan(self, scanned: Scanned) -> None:
         self._unscanned.discard(scanned.root)
-        now = time.monotonic()
+        now, noticed = time.monotonic(), time.time()
         for file in scanned.changed:
             if not self._is_known(file):
-                self._notice(file.path, file, now)
+                self._notice(file.path, file, self._touched.get(file.path, noticed), now)
         if scanned.any_present:  # an empty mount point is not a deletion
             self._check_missing_in.add(scanned.root)
 
-    def _notice(self, path: str, file: Sighting | None, now: float | None = None) -> None:
+    def _notice(
+        self, path: str, file: Sighting | None, noticed: float, now: float | None = None
+    ) -> None:
         if file is None:
             self._arrivals.pending.pop(path, None)
             self._known.pop(path, None)
             self._check_missing_in.add(Path(path).parent)
             return
+        if earlier := self._arrivals.pending.get(path):
+            noticed = earlier.file.noticed
         arrival = self._arrivals.notice(
-            file, now or time.monotonic(), self._config.watcher.settle_seconds
+            file._replace(noticed=noticed),
+            now or time.monotonic(),
+            self._config.watcher.settle_seconds,
         )
         if not arrival.announced and self._known.get(path) != file.signature:
             self._unannounced.append(arrival)
@@ -136,7 +151,7 @@ class Watcher:
         file = self._look_at(arrival.file.path)
         was_touched = self._touched.pop(arrival.file.path, False)
         if was_touched or not file or file.signature != arrival.file.signature:
-            self._notice(arrival.file.path, file)
+            self._notice(arrival.file.path, file, arrival.file.noticed)
             return False
         return True
 
@@ -181,9 +196,13 @@ class Watcher:
             wrote = bool(announcing or self._unstored or missing)
             if wrote:
                 with self._tracker.transaction():
-                    receipts = store(self._tracker, self._unstored)
-                    store(self._tracker, [(arrival.file, UNFINISHED) for arrival in announcing])
-                    forget_missing(self._tracker, missing)
+                    receipts = store(self._tracker, self._config, self._unstored)
+                    store(
+                        self._tracker,
+                        self._config,
+                        [(arrival.file, UNFINISHED) for arrival in announcing],
+                    )
+                    store_gone(self._tracker, missing)
                 for receipt in receipts:
                     log.info("%s", receipt)
         except sqlite3.OperationalError as error:

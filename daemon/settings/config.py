@@ -9,8 +9,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, mod
 
 from daemon.errors import ConfigError
 from daemon.paths import absolute
-from daemon.settings.calibration import Calibration, CalibrationTable, check_unambiguous
+from daemon.settings.calibration import CalibrationEntry, check_unambiguous
 from daemon.settings.toml_files import BACKSLASH_REMEDY, Section, parse, read_text
+from tracker.model import Calibration
 from tracker.naming import name_key
 
 PASSWORD_VARIABLE = "ORGANOID_WATCH_SMTP_PASSWORD"
@@ -39,7 +40,7 @@ def _clock_time(value: Any) -> Any:
     )
 
 
-def _one_or_several(value: Any) -> Any:
+def one_or_several(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
@@ -91,7 +92,7 @@ class Mail(Section):
     port: Port = Field(587, description="port = 587")
     security: Literal["starttls", "tls", "none"] = "starttls"
     sender: str = Field(pattern="@", description='sender = "microscope@example.org"')
-    to: Annotated[tuple[str, ...], BeforeValidator(_one_or_several)] = Field(
+    to: Annotated[tuple[str, ...], BeforeValidator(one_or_several)] = Field(
         min_length=1, description='to = ["lab@example.org"]'
     )
     user: str | None = Field(None, description='user = "microscope"')
@@ -119,7 +120,7 @@ def _section() -> Any:
 
 
 class Config(Section):
-    watch: Annotated[tuple[Location, ...], BeforeValidator(_one_or_several)] = Field(
+    watch: Annotated[tuple[Location, ...], BeforeValidator(one_or_several)] = Field(
         (Path("inbox"),), min_length=1, description='watch = ["inbox"]'
     )
     tracker: Location = Field(Path("tracker.db"), description='tracker = "tracker.db"')
@@ -129,13 +130,14 @@ class Config(Section):
     watcher: Watcher = _section()
     model: Models = _section()
     mail: Mail | None = None
-    calibration: tuple[Calibration, ...] = Field(
+    calibration: tuple[CalibrationEntry, ...] = Field(
         (), description="[[calibration]], in double brackets"
     )
+    _path: Path = Path()
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        check_unambiguous(self.calibration)
+        check_unambiguous(self.calibrations)
         for index, folder in enumerate(self.watch):
             for other in self.watch[:index]:
                 if folder.is_relative_to(other) or other.is_relative_to(folder):
@@ -146,8 +148,12 @@ class Config(Section):
         return self
 
     @property
-    def calibrations(self) -> CalibrationTable:
-        return CalibrationTable(self.calibration)
+    def calibrations(self) -> tuple[Calibration, ...]:
+        return tuple(entry.calibration for entry in self.calibration)
+
+    @property
+    def path(self) -> Path:
+        return self._path
 
     @property
     def lock_file(self) -> Path:
@@ -168,4 +174,6 @@ def load_config(path: Path) -> Config:
             f"There is no config at {absolute(path)}. Run `organoid-watch init` to make one,"
             " or give its place with `organoid-watch --config FILE`."
         )
-    return parse(read_text(path), Config, absolute(path))
+    config = parse(read_text(path), Config, absolute(path))
+    config._path = absolute(path)
+    return config

@@ -4,14 +4,15 @@ import os
 import re
 from datetime import date
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from daemon.errors import ConfigError, UserError
-from daemon.settings.config import Config
+from daemon.settings.config import Config, one_or_several
 from daemon.settings.toml_files import Section, parse, read_text
-from tracker.design import Design, ProtocolEvent, SizeGate
+from tracker.model import Design, ProtocolEvent, SizeGate
+from tracker.naming import stage_named
 
 FILE_NAME = "experiment.toml"
 TEMPLATE = """\
@@ -19,6 +20,7 @@ TEMPLATE = """\
 
 # control = "wt2D"       # the clone that the others are compared with
 # batch = "2027-01"      # the differentiation, for the report's methods
+# stages = ["washed"]    # name endings that are time points, besides before, after, pre and post
 
 # A step of the protocol that changes the apparent size. Growth is fitted between such steps.
 # [[event]]
@@ -56,6 +58,9 @@ class ExperimentFile(Section):
 
     control: str | None = Field(None, description='control = "wt2D"')
     batch: str | date | None = Field(None, description='batch = "2027-01"')
+    stages: Annotated[tuple[str, ...], BeforeValidator(one_or_several)] = Field(
+        (), description='stages = ["washed"]'
+    )
     event: tuple[Event, ...] = Field((), description="[[event]], in double brackets")
     size_gate: tuple[Gate, ...] = Field((), description="[[size_gate]], in double brackets")
 
@@ -74,6 +79,7 @@ def read_design(folder: Path) -> Design | None:
         str(file.batch) if file.batch else None,
         tuple(ProtocolEvent(e.day, e.name) for e in sorted(file.event, key=lambda e: e.day)),
         tuple(SizeGate(*g.days, g.min_diameter_um, g.max_diameter_um) for g in file.size_gate),
+        tuple(map(stage_named, file.stages)),
     )
 
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from daemon.errors import UserError
-from daemon.mri.names import DIFFUSION_MAPS
-from daemon.names import parse_name
-from daemon.tables.identity import IDENTITY_COLUMNS, cell_text, day_from
+from daemon.naming.file_names import day_from, identify
+from daemon.naming.scans import DIFFUSION_MAPS
+from daemon.tables.identity import IDENTITY_COLUMNS, cell_text
 from daemon.tables.numbers import decimal_mark, to_number
 from daemon.tables.spreadsheets import Record, read_table
-from tracker.cyst_marks import Mark
-from tracker.database import Tracker
-from tracker.naming import name_key, organoid_key
+from tracker.model import Label
+from tracker.store.database import Tracker
+from tracker.store.measurements import organoids_called
 
 _CYSTIC = {"cystic": "(?:is)?cyst(?:s|ic|icity)?"}
 _ANSWERS = dict.fromkeys(["1", "yes", "y", "true", "cystic", "ja", "wahr"], True)
@@ -25,8 +25,8 @@ _ANSWERS |= dict.fromkeys(
 class Verdict:
     place: str
     picture: str
-    organoid: tuple[str, str] | None
-    """Its clone's key and its own."""
+    organoid: str | None
+    """Its key."""
     day: float | None
     cystic: bool
 
@@ -46,16 +46,16 @@ def read_verdicts(path: Path) -> list[Verdict]:
         IDENTITY_COLUMNS | _CYSTIC,
         lambda found: "cystic" in found and ("img_id" in found or found >= {"organoid", "clone"}),
         wanted,
-    )
+    ).records
     verdicts = []
     for record in (record for record in records if "cystic" in record.cells):
         try:
             cells = {key: cell_text(key, cell) for key, cell in record.cells.items()}
             organoid, day = None, day_from(cells["day"]) if "day" in cells else None
-            if label := parse_name(cells.get("img_id", "")).label:
+            if label := identify(cells.get("img_id", "")).label:
                 organoid, day = label.organoid, label.day
             elif cells.keys() >= {"organoid", "clone"}:
-                organoid = name_key(cells["clone"]), organoid_key(cells["organoid"])
+                organoid = Label(cells["organoid"], cells["clone"], 0, "").organoid
             verdicts.append(
                 Verdict(record.place, cells.get("img_id", ""), organoid, day, _is_cystic(record))
             )
@@ -64,16 +64,13 @@ def read_verdicts(path: Path) -> list[Verdict]:
     return verdicts
 
 
-def marks_from(path: Path, tracker: Tracker, experiment_id: int | None) -> list[Mark]:
-    marks: dict[tuple[int, float | None], Mark] = {}
+def marks_from(
+    path: Path, tracker: Tracker, experiment_id: int | None
+) -> list[tuple[int, float | None, bool]]:
+    """Organoid, day and whether it is cystic."""
+    marks: dict[tuple[int, float | None], bool] = {}
     for verdict in read_verdicts(path):
-        found = tracker.execute(
-            "SELECT g.id FROM organoids g JOIN clones k ON k.id = clone_id WHERE k.key = ?"
-            " AND g.key = ? AND experiment_id = coalesce(?, experiment_id) AND EXISTS"
-            " (SELECT 1 FROM captures WHERE organoid_id = g.id AND +counts)",
-            *(verdict.organoid or ("", "")),
-            experiment_id,
-        ).fetchall()
+        found = organoids_called(tracker, verdict.organoid or "", experiment_id)
         if len(found) != 1:
             cause = (
                 "is in several experiments; say which with --experiment"
@@ -81,12 +78,11 @@ def marks_from(path: Path, tracker: Tracker, experiment_id: int | None) -> list[
                 else "is not in the tracker"
             )
             raise UserError(f"{path}, {verdict.place}: that organoid {cause}. Nothing was marked.")
-        mark = Mark(found[0][0], verdict.cystic, verdict.day)
-        if marks.setdefault((mark.organoid_id, mark.day), mark) != mark:
+        if marks.setdefault((found[0], verdict.day), verdict.cystic) != verdict.cystic:
             raise UserError(
                 f"{path}, {verdict.place}: an earlier row says the opposite. Nothing was marked."
             )
-    return list(marks.values())
+    return [(*key, cystic) for key, cystic in marks.items()]
 
 
 def read_diffusion(path: Path) -> list[dict[str, float]]:
@@ -96,7 +92,7 @@ def read_diffusion(path: Path) -> list[dict[str, float]]:
         columns,
         lambda found: "cystic" in found and len(found) > 1,
         "`cystic` and a mean such as `mean_trace`",
-    )
+    ).records
     decimal = decimal_mark(cell for record in records for cell in record.cells.values())
     rows = []
     for record in (record for record in records if "cystic" in record.cells):

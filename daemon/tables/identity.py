@@ -1,11 +1,14 @@
 """Which organoid, day and lab a row is about."""
 
 import re
+from collections.abc import Callable
 from datetime import date, time
 
-from daemon.names import EXPECTED_FORM, LAST_DAY, parse_name, stage_named
+from daemon.naming.file_names import EXPECTED_FORM, day_from, identify
+from daemon.naming.optics import objective_named
 from daemon.tables.spreadsheets import Record
-from tracker.naming import Label, name_key, organoid_key
+from tracker.model import Label, Name
+from tracker.naming import name_key, organoid_key, stage_named
 
 IDENTITY_COLUMNS = {
     "img_id": "(?:img|image|picture|file)(?:id|name)?",
@@ -14,38 +17,27 @@ IDENTITY_COLUMNS = {
     "day": "(?:culture)?days?|div",
     "lab": "lab|laboratory|imaging",
     "stage": "stage",
+    "objective": "objective|obj|lens|mag|magnification",
 }
 
 
-def label_in(record: Record, lab: str | None) -> Label:
+def name_in(record: Record, lab: str | None) -> Name:
     """From the picture's name or the columns. Where there are both, they must agree."""
     cells = {
         key: cell_text(key, cell) for key, cell in record.cells.items() if key in IDENTITY_COLUMNS
     }
     file_name = re.split(r"[\\/]", cells.get("img_id", ""))[-1]
-    named = parse_name(file_name).label
-    typed = {"lab": lab} if lab else {}
-    if named:
-        typed = {
-            "organoid": named.org_id,
-            "clone": named.clone,
-            "day": f"{named.day:g}",
-            "lab": named.lab,
-            "stage": named.stage,
-        }
-        for key, same in (
-            ("organoid", organoid_key),
-            ("clone", name_key),
-            ("day", day_from),
-            ("lab", name_key),
-        ):
-            if key in cells and same(cells[key]) != same(typed[key]):
+    name = identify(file_name)
+    typed = {"lab": lab} if lab and "lab" not in cells else {}
+    if named := name.label:
+        parts = named.org_id, named.clone, f"{named.day:g}", named.lab, named.objective
+        typed = {key: part for key, part in zip(_COMPARED, parts, strict=True) if part}
+        for key in typed.keys() & cells.keys():
+            if _COMPARED[key](cells[key]) != _COMPARED[key](typed[key]):
                 raise ValueError(
                     f"the {key} is {cells[key]}, but the name {file_name} says {typed[key]}"
                 )
-    typed = cells | {
-        key: value for key, value in typed.items() if value and (named or key not in cells)
-    }
+    typed = cells | typed
     if missing := [key for key in ("organoid", "clone", "day", "lab") if key not in typed]:
         if file_name and len(missing) > 1:
             raise ValueError(f"{file_name!r} is not a name of the form {EXPECTED_FORM}")
@@ -53,15 +45,33 @@ def label_in(record: Record, lab: str | None) -> Label:
             f"the {missing[0]} is missing"
             + ("; add it, or give --lab" if missing[0] == "lab" else "")
         )
-    stage = stage_named(typed.get("stage", ""))
-    return Label(
-        org_id=typed["organoid"],
-        clone=typed["clone"],
-        day=day_from(typed["day"]),
-        lab=typed["lab"],
-        stage=stage,
-        objective=named.objective if named else "",
+    # A column says outright what the stage is, where the end of a name may leave that open.
+    stage = stage_named(cells.get("stage", named.stage if named else ""))
+    is_explained = stage_named(name.suffix) in stage
+    label = Label(
+        typed["organoid"],
+        typed["clone"],
+        day_from(typed["day"]),
+        typed["lab"],
+        stage,
+        _objective(typed["objective"]) if "objective" in typed else "",
     )
+    return Name(label, "" if is_explained else name.suffix, name.take if named else "")
+
+
+def _objective(text: str) -> str:
+    if objective := objective_named(text) or objective_named(f"{text}x"):
+        return objective
+    raise ValueError(f"the objective {text!r} is not a magnification, such as 10x")
+
+
+_COMPARED: dict[str, Callable[[str], object]] = {
+    "organoid": organoid_key,
+    "clone": name_key,
+    "day": day_from,
+    "lab": name_key,
+    "objective": _objective,
+}
 
 
 def cell_text(key: str, cell: object) -> str:
@@ -75,12 +85,3 @@ def cell_text(key: str, cell: object) -> str:
         if key in ("organoid", "day") or not isinstance(cell, str)
         else text
     )
-
-
-def day_from(text: str) -> float:
-    found = re.fullmatch(
-        r"(?:d(?:ay)?\s?)?([0-9]+(?:[.,][0-9]+)?(?:e[-+]\d\d)?)", text, re.IGNORECASE
-    )
-    if not found or (day := float(found[1].replace(",", "."))) > LAST_DAY:
-        raise ValueError(f"the day {text!r} is not a day of culture, such as 12")
-    return day

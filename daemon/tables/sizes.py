@@ -4,10 +4,12 @@ import re
 from pathlib import Path
 
 from daemon.errors import UserError
-from daemon.tables.identity import IDENTITY_COLUMNS, label_in
+from daemon.paths import absolute
+from daemon.tables.identity import IDENTITY_COLUMNS, name_in
 from daemon.tables.numbers import decimal_mark, to_number
 from daemon.tables.spreadsheets import Record, read_table
-from tracker.importing import TableRow
+from tracker.model import TableRow
+from tracker.record.tables import Table
 
 _AREA = "(?:org|organoid)?(?:area|size)(?:in)?"
 _COLUMNS = IDENTITY_COLUMNS | {
@@ -30,9 +32,10 @@ def _is_header(found: set[str]) -> bool:
     return named and (bool(found & _UNITS.keys()) or found >= {"area", "unit"})
 
 
-def read_sizes(path: Path, lab: str | None) -> tuple[list[TableRow], list[str]]:
-    """The rows, and the places of those that were skipped for having no area."""
-    records = read_table(path, _COLUMNS, _is_header, _WANTED)
+def read_sizes(path: Path, lab: str | None) -> Table:
+    """Its remarks name every sheet, column and row that is not used."""
+    contents = read_table(path, _COLUMNS, _is_header, _WANTED)
+    records = contents.records
     decimal = decimal_mark(
         cell for record in records for key, cell in record.cells.items() if key.startswith("area")
     )
@@ -44,7 +47,7 @@ def read_sizes(path: Path, lab: str | None) -> tuple[list[TableRow], list[str]]:
                     areas["area_mm2"] * 1e6 if "area_mm2" in areas else None
                 )
                 rows.append(
-                    TableRow(record.place, label_in(record, lab), areas.get("area_px"), area_um2)
+                    TableRow(record.place, name_in(record, lab), areas.get("area_px"), area_um2)
                 )
             else:
                 skipped.append(record.place)
@@ -54,7 +57,17 @@ def read_sizes(path: Path, lab: str | None) -> tuple[list[TableRow], list[str]]:
         raise UserError(
             f"{path} has no row with an area. If the areas are formulas, save it from Excel first."
         )
-    return rows, skipped
+    remarks = [
+        f"{what}: {', '.join(names[:most])}"
+        + f" and {len(names) - most} more" * (len(names) > most)
+        for what, names, most in (
+            ("Sheets not used, for lack of the headings", contents.unused_sheets, 100),
+            ("Columns not used", list(dict.fromkeys(contents.unused_columns)), 100),
+            ("Skipped for having no area", skipped, 10),
+        )
+        if names
+    ]
+    return Table(str(absolute(path)), rows, remarks)
 
 
 def _areas(record: Record, decimal: str | None) -> dict[str, float]:

@@ -7,7 +7,7 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -32,22 +32,36 @@ class Record:
     """By meaning. Blank cells are left out."""
 
 
+@dataclass
+class Contents:
+    records: list[Record] = field(default_factory=list)
+    unused_columns: list[str] = field(default_factory=list)
+    unused_sheets: list[str] = field(default_factory=list)
+
+
 def read_table(
     path: Path, columns: Columns, is_header: Callable[[set[str]], bool], wanted: str
-) -> list[Record]:
-    records: list[Record] | None = None
+) -> Contents:
+    contents, has_header = Contents(), False
     for sheet, rows in _sheets(path):
-        numbered = enumerate(rows, start=1)
+        numbered, is_empty = enumerate(rows, start=1), True
         for _, row in islice(numbered, HEADER_SEARCH_ROWS):
             meanings = [_meaning(cell, columns) for cell in row]
             if is_header(set(filter(None, meanings))):
-                records = (records or []) + list(_records(sheet, numbered, row, meanings))
+                has_header = True
+                contents.records += _records(
+                    sheet, numbered, row, meanings, contents.unused_columns
+                )
                 break
-        if records is not None and not sheet:  # the other separators need no trying
+            is_empty = is_empty and not any(row)
+        else:
+            if sheet and not (is_empty and next(numbered, None) is None):
+                contents.unused_sheets.append(sheet)
+        if has_header and not sheet:  # the other separators need no trying
             break
-    if records is None:
+    if not has_header:
         raise UserError(f"{path} has no heading row that can be used. It needs {wanted}.")
-    return records
+    return contents
 
 
 def _sheets(path: Path) -> Iterator[tuple[str, Iterable[Sequence[Cell]]]]:
@@ -80,7 +94,7 @@ def _workbook(path: Path) -> Iterator[tuple[str, Iterable[Sequence[Cell]]]]:
         raise UserError(f"{path} is not an xlsx workbook. Save it as xlsx or CSV.") from error
     for sheet in workbook.worksheets:
         sheet.reset_dimensions()  # some programs write wrong ones
-        yield f"sheet {sheet.title}, ", sheet.iter_rows(values_only=True)
+        yield sheet.title, sheet.iter_rows(values_only=True)
 
 
 def _check_size(path: Path, size: int) -> None:
@@ -101,10 +115,18 @@ def _records(
     rows: Iterator[tuple[int, Sequence[Cell]]],
     header: Sequence[Cell],
     meanings: list[str | None],
+    unused: list[str],
 ) -> Iterator[Record]:
+    """Adds to `unused` the heading of each column that has no meaning but is not empty."""
+    noted = {column for column, meaning in enumerate(meanings) if meaning}
     try:
         for number, row in rows:
-            place = f"{sheet}row {number}"
+            place = f"sheet {sheet}, row {number}" if sheet else f"row {number}"
+            for column, cell in enumerate(row):
+                if column not in noted and str(cell).strip().lower() not in BLANKS:
+                    noted.add(column)
+                    heading = str(header[column] or "").strip() if column < len(header) else ""
+                    unused.append(heading or f"column {column + 1}, which has no heading")
             if number > MOST_ROWS and any(row):
                 raise UserError(f"The table has over {MOST_ROWS:,} rows. Split it.")
             if not sheet and any(str(cell).strip() for cell in row[len(header) :]):

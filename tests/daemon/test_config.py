@@ -1,6 +1,8 @@
+from datetime import date, timedelta
+
 import pytest
 
-from tests.support import LAB_A_SCALE, ROOT, Lab, invoke
+from tests.support import LAB_A_SCALE, ROOT, Lab, invoke, pdf_text
 
 
 def test_init_writes_the_default_and_never_overwrites(tmp_path):
@@ -124,7 +126,7 @@ def test_the_narrowest_calibration_applies(lab):
     lab.ingest()
     dates = lab.column("SELECT date(captured_at) FROM measurements ORDER BY day")
     calibrate = ("calibrate", "--lab", "LabA", "--px", 100, "--um")
-    lab(*calibrate, 150, "--days", "0-10")
+    lab(*calibrate, 150, "--days", "0-10", "--correct")
     assert "different scales" in lab(*calibrate, 400, "--from-date", dates[2], status=1)
     lab(*calibrate, 400, "--from-date", dates[2], "--days", "11-99")
     lab(*calibrate, 500, "--from-date", dates[3], "--days", "11-99")
@@ -135,6 +137,40 @@ def test_calibrate_corrects_an_entry_and_keeps_the_comments(lab):
     comments = [line.partition("#")[2] for line in lab.config.read_text().splitlines()]
     lab.photograph("org01_wt_d02_LabA.jpg")
     lab.ingest()
-    lab("calibrate", "--lab", "laba", "--um", 500, "--px", 250)
+    lab("calibrate", "--lab", "laba", "--um", 500, "--px", 250, "--correct")
     assert lab.column("SELECT um_per_px FROM measurements") == [2]
     assert [line.partition("#")[2] for line in lab.config.read_text().splitlines()] == comments
+
+
+def test_a_new_scale_needs_a_choice_and_can_be_undone(lab):
+    for day, days_ago in ((2, 10), (11, 1)):
+        lab.photograph(f"org01_wt_d{day}_LabA_5x.jpg", days_ago=days_ago)
+    lab.ingest()
+    config, scales = (
+        lab.config.read_text("utf-8"),
+        "SELECT um_per_px FROM measurements ORDER BY day",
+    )
+    calibrate = ("calibrate", "--lab", "LabA", "--um", 200, "--px", 100, "--by", "Kim")
+    assert "would change 2 stored sizes" in lab(*calibrate, status=1)
+    assert (lab.column(scales), lab.config.read_text("utf-8")) == ([LAB_A_SCALE] * 2, config)
+    dated = ("--from-date", date.today() - timedelta(3))
+    for choice, expected in ((dated, [LAB_A_SCALE, 2]), (["--correct"], [2, 2])):
+        said = lab(*calibrate, *choice)
+        assert f"changed {expected.count(2)} stored size" in said
+        assert lab.column(scales) == expected
+        assert "2 µm per pixel, which changed" in pdf_text(lab("report").strip())
+        lab.undo(said)
+        assert (lab.column(scales), lab.config.read_text("utf-8")) == ([LAB_A_SCALE] * 2, config)
+    assert lab("history").count("Kim; undone by") == 2
+
+
+def test_a_calibration_edited_by_hand_is_an_edit_too(lab):
+    lab.photograph("org01_wt_d02_LabA.jpg")
+    lab.ingest()
+    lab.edit("scale_bar = { um = 500, px = 158 }", "um_per_px = 2")
+    assert "from 3.1646 to 2 µm per pixel, which changed 1 stored size" in lab("history")
+    lab.edit("um_per_px = 2", "um_per_px = 4")
+    assert "Undo the later edit first" in lab("undo", 1, status=1)
+    for number, scale in ((2, 2), (1, LAB_A_SCALE)):
+        lab("undo", number)
+        assert lab.column("SELECT um_per_px FROM measurements") == [scale]

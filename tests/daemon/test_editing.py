@@ -1,10 +1,11 @@
 import io
 
+import cv2
 import numpy as np
 import pytest
 from roifile import ROI_TYPE, ImagejRoi
 
-from tests.support import LAB_A_SCALE, encoded, needs, pdf_text
+from tests.support import LAB_A_SCALE, about, encoded, needs, pdf_text, with_comment
 
 NAME = "org01_wt_d02_LabA"
 SQUARE = np.zeros((768, 1024), np.uint8)
@@ -69,13 +70,13 @@ def test_a_correction_survives_reprocess_and_renaming_and_can_be_undone(lab):
 
 
 def test_excluding_a_file_brings_back_the_earlier_take_and_a_name_covers_both(lab):
-    lab.photograph(f"{NAME}.jpg", 40_000, days_ago=0.1)
+    lab.photograph(f"{NAME}.jpg", 40_000, days_ago=0.1, blur=14)
     lab.photograph(f"{NAME}_2.jpg")
     lab.ingest()
     assert f"{NAME}.jpg counts in its place" in lab(
         "exclude", f"{NAME}_2.jpg", "--reason", "bubble"
     )
-    assert lab.areas() == pytest.approx([40_000], rel=0.04)
+    assert lab.areas() == pytest.approx([40_000], rel=0.15)
     lab("undo", 1)
     lab("exclude", "ORG1_wt_d2_laba", "--reason", "mould")
     assert lab.areas() == []
@@ -100,6 +101,98 @@ def test_a_name_given_to_a_held_file_does_not_pass_to_the_next_one_saved_over_it
     lab.ingest()
     assert lab.states() == {"Snap.jpg": "held"}
     assert lab.areas() == pytest.approx([40_000], rel=0.04)
+
+
+def retag(photo):
+    photo.write_bytes(with_comment(photo.read_bytes()))
+
+
+def compress_again(photo):
+    pixels = cv2.imdecode(np.fromfile(photo, np.uint8), 0)
+    photo.write_bytes(cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes())
+
+
+def export_smaller(photo):
+    pixels = cv2.imdecode(np.fromfile(photo, np.uint8), 0)
+    photo.with_suffix(".png").write_bytes(encoded(cv2.resize(pixels, (512, 384)), ".png"))
+
+
+def copy_and_delete(photo):
+    (photo.parent / "sorted").mkdir(exist_ok=True)
+    (photo.parent / "sorted" / photo.name).write_bytes(photo.read_bytes())
+    photo.unlink()
+
+
+def lose_the_name(photo):
+    photo.rename(photo.with_name(f"Snap-{photo.name[3:5]}.jpg"))
+
+
+@pytest.mark.parametrize(
+    "change", [retag, compress_again, export_smaller, copy_and_delete, lose_the_name]
+)
+def test_decisions_outlive_what_happens_to_the_file(lab, change):
+    photos = [lab.photograph(f"org0{n}_wt_d02_LabA.jpg", 50_000, seed=n) for n in (1, 2, 3)]
+    lab.ingest()
+    correct(lab, encoded(SQUARE, ".png"))
+    lab("exclude", photos[1], "--reason", "bubble")
+    lab("relabel", photos[2], "org03_ko_d02_LabA")
+    select = "SELECT org_id, clone, area_px, area_mm2, model FROM measurements ORDER BY 1"
+    before = lab.rows(select)
+    for photo in photos:
+        change(photo)
+    lab.ingest()
+    assert lab.rows(select) == before
+    assert [row[:2] for row in before] == [("org01", "wt"), ("org03", "ko")]
+    assert "held" not in lab.states().values()
+
+
+def test_a_relabelling_outlives_a_new_file_name_with_a_warning(lab):
+    photo = lab.photograph(f"{NAME}.jpg")
+    lab.ingest()
+    said = lab("relabel", photo, "org02_wt_d02_LabA")
+    photo.rename(lab.inbox / "org03_wt_d02_LabA.jpg")
+    lab.ingest()
+    assert lab.warnings() == [("org02", 2, "renamed_since")]
+    lab.undo(said)
+    assert (lab.column("SELECT org_id FROM measurements"), lab.warnings()) == (["org03"], [])
+
+
+def test_a_swap_takes_retakes_along_and_leaves_held_pictures_held(lab):
+    lab.photograph(f"{NAME}.jpg", 40_000, days_ago=0.02, blur=14)
+    lab.photograph(f"{NAME}_2.jpg", 40_000, days_ago=0.01)
+    lab.photograph(f"other/{NAME}.jpg", 90_000, days_ago=0.005)
+    lab.ingest()
+    lab.photograph("org02_wt_d02_LabA.jpg", 70_000)
+    lab.ingest()
+    said = lab("relabel", NAME, "--swap", "org02_wt_d02_LabA")
+    assert list(dict(sorted(lab.counted().items())).values()) == [
+        "org02_wt_d02_LabA.jpg",
+        f"{NAME}_2.jpg",
+    ]
+    assert lab.areas() == about(70_000, 40_000)
+    lab.undo(said)
+    assert lab.areas() == about(40_000, 70_000)
+
+
+def test_the_sharp_retake_of_a_picture_that_was_named_by_hand_counts(lab):
+    lab.photograph("Snap-1.jpg", blur=14)
+    lab.ingest()
+    lab("relabel", "Snap-1.jpg", NAME)
+    lab.photograph(f"{NAME}.jpg")
+    assert "in place of Snap-1.jpg" in lab.ingest()
+    assert lab.states() == {"Snap-1.jpg": "superseded", f"{NAME}.jpg": "measured"}
+
+
+def test_a_name_that_is_in_use_is_given_only_on_confirmation(lab):
+    lab.photograph("Snap-1.jpg", 40_000, days_ago=1)
+    lab.photograph(f"{NAME}.jpg")
+    lab.ingest()
+    assert f"{NAME}.jpg already counts" in lab("relabel", "Snap-1.jpg", NAME, status=1)
+    assert lab.areas() == about(60_000)
+    said = lab("relabel", "Snap-1.jpg", NAME, "--replace")
+    assert (lab.areas(), lab.states()[f"{NAME}.jpg"]) == (about(40_000), "superseded")
+    lab.undo(said)
+    assert (lab.areas(), lab.states()["Snap-1.jpg"]) == (about(60_000), "held")
 
 
 @needs("torch")

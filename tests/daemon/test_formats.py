@@ -248,7 +248,7 @@ def test_sidecars_give_the_scale_also_when_they_come_later(lab):
 def test_the_configured_scale_wins_and_a_disagreement_is_a_warning(lab):
     for number, stated in enumerate((LAB_A_SCALE * 1.02, LAB_A_SCALE * 1.04)):
         resolution = {"resolution": (1 / stated,) * 2, "imagej": True, "metadata": {"unit": "um"}}
-        lab.put(f"org{number}_wt_d02_LabA.tif", tiff(rendered(), **resolution))
+        lab.put(f"org{number}_wt_d02_LabA.tif", tiff(rendered(60_000 + number), **resolution))
     lab.ingest()
     assert lab.column("SELECT um_per_px FROM measurements") == [LAB_A_SCALE] * 2
     assert lab.warnings() == [("org01", 2, "scale_mismatch")]

@@ -1,15 +1,14 @@
 import shutil
 
+import cv2
+import numpy as np
 import pytest
 
-from tests.support import encoded, rendered
+from tests.support import about, encoded, pdf_text, rendered
 
 SMALL, LARGE = 40_000, 70_000
 HOUR = 1 / 24
-
-
-def about(*areas):
-    return pytest.approx(list(areas), rel=0.04)
+NAME = "org01_wt_d02_LabA"
 
 
 def test_a_copy_counts_once(lab):
@@ -42,7 +41,7 @@ def test_the_files_of_one_capture_count_once_even_if_exported_weeks_later(lab):
 def test_a_retake_supersedes_by_capture_time_not_arrival(lab):
     lab.photograph("org01_wt_d02_LabA_2.jpg", LARGE, days_ago=HOUR)
     lab.ingest()
-    lab.photograph("org01_wt_d02_LabA.jpg", SMALL, days_ago=2 * HOUR)
+    lab.photograph("org01_wt_d02_LabA.jpg", SMALL, days_ago=2 * HOUR, blur=14)
     lab.ingest()
     assert lab.areas() == about(LARGE)
     assert lab.states()["org01_wt_d02_LabA.jpg"] == "superseded"
@@ -69,16 +68,101 @@ def test_two_files_that_swap_names_swap_measurements(lab):
     assert set(lab.states().values()) == {"measured"}
 
 
-def test_an_overwritten_file_is_measured_again(lab):
-    lab.photograph("org01_wt_d02_LabA.jpg", SMALL)
+def test_a_retake_shows_the_same_organoid_wherever_it_lies(lab):
+    first = rendered(seed=5)
+    turned = cv2.warpAffine(
+        first,
+        cv2.getRotationMatrix2D((480, 400), 70, 1),
+        (1024, 768),
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    lab.put(f"{NAME}.jpg", encoded(first), days_ago=HOUR)
     lab.ingest()
-    lab.photograph("org01_wt_d02_LabA.jpg", LARGE, days_ago=HOUR)
+    lab.put(f"{NAME}.jpg", encoded(turned))
+    assert f"in place of {NAME}.jpg" in lab.ingest()
+    assert lab.column("SELECT counts FROM measurement_history ORDER BY measured_at, counts") == [
+        0,
+        1,
+    ]
+    assert "Set aside for a retake: 1 picture" in pdf_text(lab("report").strip())
+
+
+def test_a_faulty_retake_does_not_replace_a_good_picture(lab):
+    lab.photograph(f"{NAME}.jpg", days_ago=HOUR)
+    lab.put(f"{NAME}_2.jpg", encoded(rendered() // 10))
     lab.ingest()
-    assert lab.areas() == about(LARGE)
-    assert lab.column("SELECT area_px FROM measurement_history ORDER BY 1") == about(SMALL, LARGE)
-    lab.put("org01_wt_d02_LabA.jpg", b"ruined")
-    lab.ingest(status=1)
+    assert list(lab.counted().values()) == [f"{NAME}.jpg"]
+
+
+@pytest.mark.parametrize("content", [b"", b"ruined", encoded(rendered())[:9000]], ids=range(3))
+def test_a_measurement_outlives_the_ruin_of_its_file(lab, content):
+    whole = lab.photograph(f"{NAME}.jpg", SMALL).read_bytes()
+    lab.ingest()
+    lab.put(f"{NAME}.jpg", content)
+    assert "still counts" in lab.ingest(status=1)
+    assert (lab.areas(), lab.states()) == (about(SMALL), {f"{NAME}.jpg": "failed"})
+    lab.put(f"{NAME}.jpg", whole)
+    lab.ingest()
+    assert (lab.areas(), lab.states()) == (about(SMALL), {f"{NAME}.jpg": "measured"})
+
+
+def test_a_copy_that_was_read_before_it_had_finished_gives_way_to_the_whole(lab):
+    whole = rendered(LARGE).copy()
+    whole[:, :300] = whole[:, -300:] = 0  # a dark surround hides that the end is missing
+    content = encoded(whole, ".bmp")
+    lab.put(f"{NAME}.bmp", content[: len(content) * 6 // 10].ljust(len(content), b"\0"))
+    lab.ingest()
+    unfinished = lab.areas()
+    lab.put(f"{NAME}.bmp", content, days_ago=30)
+    lab.ingest()
+    assert lab.states() == {f"{NAME}.bmp": "measured"}
+    assert lab.areas() != unfinished != []
+
+
+DISC = cv2.circle(np.zeros((768, 1024), np.uint8), (512, 384), 170, 255, -1)
+DERIVED = {
+    "mask": lambda: DISC,
+    "inverted mask": lambda: 255 - DISC,
+    "labels": lambda: DISC // 255 + 1,
+    "red mask": lambda: np.dstack([255 - DISC, 255 - DISC, np.full_like(DISC, 255)]),
+    "half size": lambda: cv2.resize(rendered(), (512, 384), interpolation=cv2.INTER_AREA),
+    "double size": lambda: cv2.resize(rendered(), (2048, 1536)),
+    "converted": lambda: rendered().astype(np.uint16) * 16,
+}
+
+
+@pytest.mark.parametrize("first", ["original", "derived"])
+@pytest.mark.parametrize("kind", DERIVED)
+def test_the_original_counts_and_not_what_was_made_from_it(lab, kind, first):
+    places = ["png", "tif"] if kind in ("labels", "converted") else ["png", "jpg"]
+    original = lab.photograph(f"../{NAME}.jpg", days_ago=30)
+    for place, extension in enumerate(places):
+        lab.put(f"made{place}/{NAME}.{extension}", encoded(DERIVED[kind](), f".{extension}"))
+    if first == "derived":
+        lab.ingest()
+    shutil.copy2(original, lab.inbox)
+    lab.ingest()
+    assert list(lab.counted().values()) == [f"{NAME}.jpg"]
+    assert lab.column("SELECT area_mm2 FROM measurements") == about(0.6)
+
+
+@pytest.mark.parametrize("kind", ["mask", "half size"])
+def test_the_original_counts_even_if_it_is_saved_over(lab, kind):
+    lab.photograph(f"{NAME}.jpg", days_ago=HOUR)
+    lab.ingest()
+    lab.put(f"{NAME}.jpg", encoded(DERIVED[kind]()))
+    lab.ingest()
+    assert lab.column("SELECT area_mm2 FROM measurements") == about(0.6)
+
+
+def test_a_mask_never_counts_and_one_answer_dismisses_all(lab):
+    for number in (1, 2):
+        lab.put(f"org0{number}_wt_d02_LabA.png", encoded(np.roll(DISC, number), ".png"))
+    assert "not a photograph" in lab.ingest()
+    lab("relabel", "org01_wt_d02_LabA.png", NAME)
     assert lab.areas() == []
+    lab.answer("exclude")
+    lab("status")
 
 
 def test_archiving_loses_nothing(lab):
@@ -137,14 +221,6 @@ def test_a_bulk_import_in_any_order_is_not_held(lab, times):
             )
         lab.ingest()
     assert list(lab.states().values()) == ["measured"] * 4
-
-
-def test_a_folder_that_becomes_an_experiment_takes_its_pictures_along(lab):
-    lab.photograph("pilot/org01_wt_d02_LabA.jpg")
-    lab.ingest()
-    lab("experiment", "new", "pilot")
-    lab.ingest()
-    assert lab.column("SELECT experiment FROM measurements") == ["pilot"]
 
 
 def test_the_commonest_spelling_names_a_clone_and_a_typo_is_a_warning(lab):

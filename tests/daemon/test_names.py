@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from daemon.names import parse_name
+from daemon.naming.file_names import identify
 from tests.support import DATA, encoded, needs_data, rendered, unique
-from tracker.naming import Label
+from tracker.model import Label
 
 
 @needs_data
@@ -52,7 +52,7 @@ def test_names_as_they_really_turn_up(lab):
     ],
 )
 def test_more_names(name, label):
-    assert parse_name(name).label == label
+    assert identify(name).label == label
 
 
 @given(
@@ -62,7 +62,7 @@ def test_more_names(name, label):
     ).map("".join)
 )
 def test_any_name_gives_a_label_or_a_reason(name):
-    parsed = parse_name(name + ".jpg")
+    parsed = identify(name + ".jpg")
     assert (parsed.label is None) == bool(parsed.problem)
 
 
@@ -74,4 +74,4 @@ words = st.from_regex(r"[A-BE-Wé$=][A-Z0-9-]{0,5}[A-W]", fullmatch=True).filter
 @given(words, st.lists(words, min_size=1, max_size=3), st.integers(0, 800), words)
 def test_a_label_survives_being_written_as_a_name(org_id, clone, half_days, lab):
     label = Label(org_id, "_".join(clone), half_days / 2, lab)
-    assert parse_name(f"{label}.jpg").label == label
+    assert identify(f"{label}.jpg").label == label

@@ -14,7 +14,7 @@ from selenium.common import WebDriverException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
-from tests.support import pdf_text, posix_only, wait_for
+from tests.support import about, pdf_text, posix_only, wait_for
 
 NAME = "org01_wt_d02_LabA"
 
@@ -147,9 +147,58 @@ def test_two_clicks_calibrate(lab, browser):
     browser.get(f"{lab.url}/picture/1/calibrate")
     browser.on_picture([(300, 700), (700, 700)], drag=False)
     browser.press("1000", Keys.ENTER)
-    browser.shows("µm per pixel. It is in the config")
+    browser.shows("Calibrated LabC")
+    scale = "SELECT um_per_px FROM measurements"
+    assert lab.column(scale) == [pytest.approx(2.5, rel=0.01)]
+    browser.get(f"{lab.url}/picture/1/calibrate")
+    browser.one("#px").send_keys("100")
+    browser.one("#length").send_keys("400", Keys.ENTER)
+    browser.shows("This would change 1 stored size")
+    assert lab.column(scale) == [pytest.approx(2.5, rel=0.01)]
+    browser.one("[value=correction]").click()
+    browser.one("button.primary").click()
+    browser.shows("Corrected LabC")
+    assert lab.column(scale) == [4]
+    browser.press("u")
+    browser.shows("Undone")
+    assert lab.column(scale) == [pytest.approx(2.5, rel=0.01)]
+
+
+def test_one_answer_settles_a_plate(lab, browser):
+    for plate in (1, 2):
+        for well in ("A1", "A2"):
+            path = lab.photograph(f"plate{plate}/{well}_wt_d02_LabA.jpg", 50_000 + 5000 * plate)
+            lab.wait_for_state(path, "measured" if plate == 1 else "held")
+    browser.get(f"{lab.url}/check")
+    browser.shows("2 pictures in plate2 have names that are in use")
+    assert len(browser.find_elements(By.CSS_SELECTOR, "svg.picture")) == 2
+    browser.one("button[value=plate]").click()
+    browser.shows("Nothing to check")
+    assert len(lab.areas()) == 4
+
+
+def test_the_page_says_first_that_a_name_is_in_use(lab, browser):
+    lab.wait_for_state(lab.photograph(f"{NAME}.jpg"), "measured")
+    lab.wait_for_state(lab.photograph("Snap.jpg", 40_000), "held")
+    browser.get(f"{lab.url}/check")
+    browser.press("n", NAME, Keys.ENTER)
+    browser.shows("That name is in use")
+    assert lab.areas() == about(60_000)
+    browser.one("button[name=replace]").click()
+    browser.shows("Nothing to check")
+    assert lab.areas() == about(40_000)
+
+
+def test_an_acceptance_covers_one_finding(served):
+    blurred = served.photograph("org01_wt_d05_LabA.jpg", 30_000, blur=10)
+    assert wait_for(served.warnings) == [("org01", 5, "out_of_focus")]
+    accept = re.search(rb"/finding/\d+/accept", request(served, "/check")[1])[0].decode()
+    request(served, accept, {"token": token(served)})
+    blurred.rename(served.inbox / "Org1_wt_d05_LabA (2).jpg")
+    served.photograph(f"{NAME}.jpg", 60_000, days_ago=3)
+    told = "SELECT kind, severity FROM anomalies WHERE day = 5 ORDER BY 1"
     wait_for(
-        lambda: lab.column("SELECT um_per_px FROM measurements") == [pytest.approx(2.5, rel=0.01)]
+        lambda: served.rows(told) == [("out_of_focus", "note"), ("sudden_shrinkage", "warning")]
     )
 
 

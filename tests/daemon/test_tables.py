@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from daemon.tables.numbers import to_number
-from tests.support import DATA, needs_data
+from tests.support import DATA, LAB_A_SCALE, needs_data, pdf_text
 
 EXPECTED = [("org01", "Müller", 2, "LabA", 342953.5), ("org02", "Müller", 4.5, "LabA", 1218094)]
 TABLES = {
@@ -109,3 +109,83 @@ def test_numbers_in_any_locale(hundredths, marks, grouped):
 def test_an_imported_area_has_its_equivalent_diameter(lab):
     lab.import_rows([("org01", "wt", 2, "NewLab", 0.785398)])
     assert lab.column("SELECT equivalent_diameter_um FROM measurements") == [pytest.approx(1000)]
+
+
+def test_every_column_and_sheet_is_used_or_named(lab):
+    lab.configure(
+        '[[calibration]]\nlab = "LabA"\nimage_size = [1024, 768]\nobjective = "10x"\num_per_px = 2'
+    )
+    workbook = openpyxl.Workbook()
+    for row in [
+        ["organoid", "clone", "day", "lab", "area_px", "Objective", "Medium", "empty"],
+        [1, "wt", 2, "LabA", 10_000, "5X", "E8"],
+        [2, "wt", 2, "LabA", 10_000, 10],
+        [3, "wt", 2, "LabA", 10_000, "20x"],
+    ]:
+        workbook.active.append(row)
+    workbook.create_sheet("Batch 2").append(["Well", "Size"])
+    workbook.create_sheet("Blank")
+    workbook.save(lab.folder / "t.xlsx")
+    said = lab("import-table", lab.folder / "t.xlsx")
+    assert lab.column("SELECT um_per_px FROM measurements ORDER BY org_id") == [
+        LAB_A_SCALE,
+        2,
+        None,
+    ]
+    for told in (said, lab("history"), pdf_text(lab("report").strip())):
+        assert "Columns not used: Medium" in told
+        assert "headings: Batch 2." in told
+        assert "empty" not in told
+
+
+def test_an_import_can_be_undone_and_made_again(lab):
+    first = lab.import_rows([("org01", "wt", 2, "LabA", 0.3)])
+    second = lab.import_rows([("org01", "wt", 2, "LabA", 0.4)], "--replace")
+    for said, left in ((second, [0.3]), (first, [])):
+        lab.undo(said)
+        assert lab.column("SELECT area_mm2 FROM measurements") == left
+    lab.import_rows([("org01", "wt", 2, "LabA", 0.4)])
+    assert lab.column("SELECT area_mm2 FROM measurements") == [0.4]
+
+
+OLD_BATCH = [(number, "wt", day, "LabA", day / 10) for number in (1, 2) for day in (10, 30)]
+
+
+def test_a_table_joins_organoids_of_the_same_ids_only_when_told_to(lab):
+    lab.photograph("org01_wt_d32_LabA.jpg")
+    lab.ingest()
+    with pytest.raises(AssertionError, match="very same organoids, give --experiment inbox"):
+        lab.import_rows(OLD_BATCH)
+    lab.import_rows(OLD_BATCH, "--experiment", "inbox")
+    assert lab.column("SELECT day FROM measurements WHERE org_id = 'org01' ORDER BY 1") == [
+        10,
+        30,
+        32,
+    ]
+
+
+@pytest.mark.parametrize("table_first", [True, False])
+def test_an_old_table_and_a_young_culture_are_never_one_batch(lab, table_first):
+    lab.photograph("org01_wt_d02_LabA.jpg")
+    steps = [lab.ingest, lambda: lab.import_rows(OLD_BATCH, "--experiment", "inbox")]
+    for step in steps[:: -1 if table_first else 1]:
+        step()
+    days = "SELECT min(day), max(day) FROM measurements GROUP BY experiment ORDER BY 1"
+    assert "another batch" in lab("status", status=1)
+    lab.answer("experiment", "other")
+    assert lab.rows(days) == [(2, 2), (10, 30)]
+
+
+def test_a_picture_replaces_the_row_that_was_measured_on_it_and_no_other(lab):
+    lab.import_rows([(1, "wt", 2, "LabA", 0.6), (2, "wt", 2, "LabA", 0.4)])
+    for number in (1, 2):
+        lab.photograph(f"org0{number}_wt_d02_LabA.jpg")
+    lab.ingest()
+    assert list(lab.states().values()) == ["measured", "held"]
+    assert lab.column("SELECT model = 'imported' FROM measurements ORDER BY org_id") == [0, 1]
+
+
+def test_a_suffix_in_a_table_is_asked_about_too(lab):
+    (lab.folder / "t.csv").write_text("img_id,area_mm2\no1_wt_d2_LabA_DMSO,1\no1_wt_d2_LabA_drug,2")
+    assert "What does _dmso mean" in lab("import-table", lab.folder / "t.csv")
+    assert imported(lab) == []

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from models.features.shape import measure_shape
 from models.outline import Outline
-from models.shape import measure_shape
 from tests.support import DATA, needs, needs_data
 
 PYRADIOMICS_NAMES = {

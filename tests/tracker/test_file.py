@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 from tests.support import wait_for
-from tracker import file_format, migrating
-from tracker.backups import back_up_daily
+from tracker.store import file_format, migrations
+from tracker.store.backups import back_up_daily
 
 ROW = ("org01", "wt", 2, "LabA", 0.3)
 
@@ -33,7 +33,7 @@ def test_a_migration_is_backed_up_first_and_is_all_or_nothing(lab, monkeypatch, 
     lab.rows("CREATE VIEW mine AS SELECT org_id FROM measurements")
     script = lab.folder / "900_more.sql"
     script.write_text("CREATE TABLE more (x);\n" + ("" if works else "SELECT nonsense;\n"))
-    for module in (file_format, migrating):
+    for module in (file_format, migrations):
         monkeypatch.setattr(module, "MIGRATION_FILES", [*module.MIGRATION_FILES, script])
     lab("history", status=0 if works else 1)
     assert len(lab.rows("SELECT 1 FROM sqlite_master WHERE name = 'more'")) == works

@@ -1,4 +1,4 @@
-"""Every format has a tracker in `released/`, as the release that introduced it wrote it."""
+"""Every released format has a tracker in `released/`, as that release wrote it."""
 
 import json
 import shutil
@@ -7,12 +7,13 @@ import pytest
 
 from tests.support import ROOT, Lab, pdf_text
 from tests.tracker.released.keep import contents
-from tracker.file_format import MIGRATION_FILES
+
+RELEASED = ROOT / "tests/tracker/released"
 
 
-@pytest.fixture(params=range(1, len(MIGRATION_FILES) + 1))
+@pytest.fixture(params=sorted(RELEASED.glob("format-?.zip")), ids=lambda path: path.stem)
 def old(lab, request):
-    shutil.unpack_archive(ROOT / f"tests/tracker/released/format-{request.param}.zip", lab.folder)
+    shutil.unpack_archive(request.param, lab.folder)
     return lab
 
 

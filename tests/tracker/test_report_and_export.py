@@ -75,6 +75,24 @@ def test_an_earlier_days_report_knows_nothing_later(lab):
     assert "org02" not in text
 
 
+def test_an_earlier_days_report_is_as_it_was_then(lab):
+    then = date.today() - timedelta(5)
+    for number in (1, 2):
+        lab.photograph(f"org0{number}_wt_d02_LabA.jpg", 40_000, days_ago=5)
+    lab.ingest()
+    before = report(lab, "--date", then)
+    lab.photograph("org01_wt_d02_LabA_2.jpg", 70_000, days_ago=3)
+    lab.ingest()
+    lab.answer("retakes")
+    lab("exclude", "org02_wt_d02_LabA", "--reason", "mould")
+    lab("calibrate", "--lab", "LabA", "--um", 100, "--px", 100, "--correct")
+    assert report(lab, "--date", then) == before
+    assert "org01 wt d2 LabA · 0.40 mm²" in before
+    now = report(lab)
+    assert "org01_wt_d02_LabA_2.jpg counts in place of org01_wt_d02_LabA.jpg" in now
+    assert "Measurements set aside for a retake: 1" in now
+
+
 def test_each_active_experiment_has_its_own_report(lab):
     for name in ("one", "two"):
         lab.import_rows([(1, f"clone-{name}", 2, "LabA", 1)], "--experiment", name)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from tracker.anomalies.finding import Finding, Kind
+from tracker.anomalies.points import Experiment, Point, moment_name
 from tracker.grouping import grouped
-from tracker.points import Experiment, Point, moment_name
 
 LEAST_ATTENDANCE = 0.6
 

@@ -6,9 +6,9 @@ All sizes are natural logarithms of the area.
 from dataclasses import dataclass
 from statistics import median
 
-from tracker.design import ProtocolEvent
+from tracker.anomalies.points import Moment, Point, event_between
 from tracker.grouping import grouped
-from tracker.points import Moment, Point, event_between
+from tracker.model import ProtocolEvent
 
 FEWEST_SIBLINGS = 3
 """With the organoid itself."""

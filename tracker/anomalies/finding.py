@@ -1,10 +1,13 @@
 """One thing worth telling, and the kinds there are."""
 
+import json
 import math
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from tracker.points import Moment, Point
+from tracker.anomalies.points import Moment, Point
+from tracker.model import Label
+from tracker.naming import name_key
 
 
 class Kind(StrEnum):
@@ -32,6 +35,9 @@ class Kind(StrEnum):
     no_calibration = auto()
     scale_mismatch = auto()
     clone_typo = auto()
+    replaced_unasked = auto()
+    unclear_suffix = auto()
+    renamed_since = auto()
     missing = auto()
     group_shift = auto()
     group_dip = auto()
@@ -39,8 +45,16 @@ class Kind(StrEnum):
     mask_geometry = auto()
 
 
-ABOUT_SET_UP = {Kind.no_calibration, Kind.scale_mismatch, Kind.clone_typo}
+ABOUT_SET_UP = {
+    Kind.no_calibration, Kind.scale_mismatch, Kind.clone_typo,
+    Kind.replaced_unasked, Kind.unclear_suffix, Kind.renamed_since,
+}  # fmt: skip
 """Mended in the config or the name, so they stand beside a picture's own warning."""
+ABOUT_THE_OUTLINE = set(Kind) - ABOUT_SET_UP - {
+    Kind.same_picture, Kind.several_organoids, Kind.cut_by_frame, Kind.out_of_focus,
+    Kind.bad_exposure,
+}  # fmt: skip
+"""Accepting one of these vouches for the outline, and lapses if the outline changes."""
 
 
 @dataclass(frozen=True)
@@ -54,19 +68,36 @@ class Finding:
     point: Point | None = None
     partner: Point | None = None
     severity: str = "warning"
+    accepted_by: str | None = None
+    summary: str | None = None
 
     @property
     def key(self) -> str:
-        """The same for as long as it is the same matter; a new outline makes it a new one."""
-        where = (
-            (self.point.capture_id, self.point.outline_id) if self.point else (self.clone, self.lab)
-        )
+        """The same for as long as it is the same finding; a new outline makes it a new one."""
+        point = self.point
+        where = (point.first_source_id, point.outline_id) if point else (self.clone, self.lab)
         return repr((self.kind.value, self.organoid_id, self.moment, *where))
 
     @property
+    def subject(self) -> str:
+        """Shared by the findings that are about one picture's quality and size."""
+        is_about_picture = self.point and self.kind not in ABOUT_SET_UP
+        return f"picture {self.point.source_id}" if self.point and is_about_picture else self.key
+
+    @property
     def cause(self) -> str:
-        """An experiment's findings that share it are shown, and accepted, as one."""
-        return self.message if self.kind in ABOUT_SET_UP else self.key
+        """An experiment's findings that share it are shown as one matter."""
+        if self.kind == Kind.replaced_unasked and self.point and self.point.question:
+            return self.point.question
+        return self.message if self.kind in ABOUT_SET_UP else self.subject
+
+
+def group_key(
+    org_id: str | None, clone: str | None, day: float | None, stage: str, lab: str | None
+) -> str:
+    """Whom and when a finding without a picture is about, in a form that any tracker can match."""
+    who = Label(org_id, clone, 0, "").organoid if org_id and clone else clone and name_key(clone)
+    return json.dumps([who, None if day is None else [float(day), stage], lab and name_key(lab)])
 
 
 def about(point: Point, kind: Kind, message: str, partner: Point | None = None) -> Finding:

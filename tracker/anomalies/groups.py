@@ -6,9 +6,9 @@ from statistics import mean, median
 
 from tracker.anomalies.expectation import FEWEST_SIBLINGS, fastest_growth
 from tracker.anomalies.finding import Finding, Kind, difference
-from tracker.design import ProtocolEvent
+from tracker.anomalies.points import Moment, Point, event_between, moment_name
 from tracker.grouping import grouped
-from tracker.points import Moment, Point, event_between, moment_name
+from tracker.model import ProtocolEvent
 
 SMALLEST_DIP, SMALLEST_FALL = 0.163, 0.288  # 15% and 25%
 LARGEST_FALL_AT_EVENT = 1.15  # more than embedding does, less than a wrong objective

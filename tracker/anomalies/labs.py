@@ -6,8 +6,8 @@ from itertools import combinations
 from statistics import median
 
 from tracker.anomalies.finding import Finding, Kind, difference
+from tracker.anomalies.points import Point, moment_name
 from tracker.grouping import grouped
-from tracker.points import Point, moment_name
 
 LARGEST_DISAGREEMENT = 0.18
 LARGEST_GROUP_DISAGREEMENT = 0.12

@@ -1,17 +1,16 @@
 """What is wrong with a single picture, its scale or its name."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import PurePath
 
 from rapidfuzz.distance import OSA
 
 from tracker.anomalies.finding import Finding, Kind, about
-from tracker.calibrations import REFERENCE_STUDY
-from tracker.design import SizeGate
+from tracker.anomalies.points import Experiment, Point
 from tracker.grouping import grouped
+from tracker.model import REFERENCE_STUDY, SizeGate
 from tracker.naming import name_key
-from tracker.points import Experiment, Point
 
 LARGEST_SCALE_MISMATCH = 0.03
 FEWEST_ESTABLISHED = 3
@@ -55,8 +54,8 @@ def picture_findings(experiment: Experiment) -> Iterator[Finding]:
                     Kind(flag),
                     flag_message(flag, point.organoid_count, point.confidence, point.solidity),
                 )
-        if other := experiment.namesakes.get(point.capture_id):
-            folder, name = PurePath(other).parent.name, PurePath(other).name
+        if other := experiment.namesakes.get(point.source_id):
+            folder, name = ["", *other.replace("\\", "/").split("/")][-2:]
             message = (
                 f"The very same picture also counts as {folder}/{name}."
                 " Exclude the one that is wrong."
@@ -64,8 +63,12 @@ def picture_findings(experiment: Experiment) -> Iterator[Finding]:
             yield about(point, Kind.same_picture, message)
         yield from _scale_findings(point)
         yield from _gate_findings(point, experiment.design.size_gates)
-    for scan in experiment.flagged_scans:
-        yield from (about(scan, Kind(flag), FLAG_MESSAGES[flag]) for flag in scan.flags.split(","))
+    for scan in experiment.scans:
+        flags = filter(None, scan.flags.split(","))
+        yield from (about(scan, Kind(flag), FLAG_MESSAGES[flag]) for flag in flags)
+    for point in (*experiment.points, *experiment.scans):
+        for kind, message in json.loads(point.doubts) if point.doubts else ():
+            yield about(point, Kind(kind), message)
     yield from _clone_typos(experiment.points)
 
 
@@ -85,12 +88,10 @@ def _scale_findings(point: Point) -> Iterator[Finding]:
                 f"The table gives pixels, and the config has no single calibration for {point.lab}."
                 " Add one, or import the areas in µm²."
             )
-        if any(
-            name_key(lab) == name_key(point.lab)
-            and point.width in (None, size[0])
-            and point.height in (None, size[1])
-            and point.objective in ("", "5x")
-            for lab, (size, _) in REFERENCE_STUDY.items()
+        if point.objective in ("", "5x") and any(
+            name_key(entry.lab) == name_key(point.lab)
+            and (point.width, point.height) in (entry.image_size, (None, None))
+            for entry in REFERENCE_STUDY
         ):
             message += (
                 " Only if it is from the reference study's own microscope, run:"

@@ -8,10 +8,10 @@ from itertools import product
 from tracker.anomalies.expectation import Expectation, Forecaster
 from tracker.anomalies.finding import Finding, Kind, about, difference, mm2
 from tracker.anomalies.labs import LARGEST_DISAGREEMENT, Pair
+from tracker.anomalies.points import Point, moment_name
 from tracker.anomalies.trends import SlowTrends
-from tracker.design import ProtocolEvent
 from tracker.grouping import grouped
-from tracker.points import Point, moment_name
+from tracker.model import ProtocolEvent
 
 CONFIRMED_SURPRISE = 1.25
 """A change that two labs see is no slip, and must be this much larger to be told."""

@@ -4,7 +4,7 @@ from statistics import median
 
 from tracker.anomalies.expectation import FEWEST_SIBLINGS, Forecaster, spread_of
 from tracker.anomalies.finding import Finding, Kind, about, difference, mm2
-from tracker.points import Moment, Point, moment_name
+from tracker.anomalies.points import Moment, Point, moment_name
 
 STALL_STEPS, STALL_SHARE, LEAST_SIBLING_GROWTH = 3, 0.2, 0.45
 OUTLIER_SPREADS = 4.5

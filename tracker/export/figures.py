@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tracker.design import Design
+from tracker.model import Design
 from tracker.naming import file_safe
 from tracker.report import charts
 from tracker.report.style import house_style

@@ -2,16 +2,17 @@
 
 from pathlib import Path
 
-from tracker.captures import label_of
-from tracker.database import Tracker
-from tracker.experiments import design_of, experiment_name
 from tracker.export.csv_files import write_csv
 from tracker.export.figures import write_figures
 from tracker.export.workbook import wide_sheets, write_workbook
 from tracker.naming import file_safe
 from tracker.statistics.cysts import cystic_against_compact
-from tracker.statistics.results import analyse, captures_of, frame, scans_of
-from tracker.thumbnails import mask_png
+from tracker.statistics.results import analyse, scans_of
+from tracker.store.database import Tracker
+from tracker.store.experiments import design_of, experiment_name
+from tracker.store.frames import sources_of, view_of
+from tracker.store.measurements import counting
+from tracker.store.thumbnails import mask_png
 
 VIEWS = ("measurements", "growth", "anomalies", "files", "features")
 STATISTICS = (
@@ -23,22 +24,17 @@ STATISTICS = (
 def export_experiment(tracker: Tracker, experiment_id: int, folder: Path, with_masks: bool) -> None:
     with tracker.transaction("DEFERRED"):
         name = experiment_name(tracker, experiment_id)
-        captures = captures_of(tracker, experiment_id)
-        measurements = captures[captures.counts & (captures.modality == "photo")]
+        sources = sources_of(tracker, experiment_id)
+        measurements = sources[sources.counts & (sources.modality == "photo")]
         design = design_of(tracker, experiment_id)
         results = analyse(measurements, design)
-        tables = {
-            view: frame(tracker, f"SELECT * FROM {view} WHERE experiment = ?", name)
-            for view in VIEWS
-        }
+        tables = {view: view_of(tracker, view, name) for view in VIEWS}
         tables |= {
             title: getattr(results, title).drop(columns="stage_order", errors="ignore")
             for title in STATISTICS
         }
         if len(scans := scans_of(tracker, experiment_id)):
-            tables["mri_measurements"] = frame(
-                tracker, "SELECT * FROM mri_measurements WHERE experiment = ?", name
-            )
+            tables["mri_measurements"] = view_of(tracker, "mri_measurements", name)
             tables["diffusion"] = cystic_against_compact(scans)
         folder.mkdir(parents=True, exist_ok=True)
         # What an earlier export wrote for an organoid that no longer counts must not linger.
@@ -55,10 +51,6 @@ def export_experiment(tracker: Tracker, experiment_id: int, folder: Path, with_m
 
 def _write_masks(tracker: Tracker, experiment_id: int, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    pictures = (
-        "SELECT * FROM capture_details WHERE experiment_id = ? AND counts"
-        " AND modality = 'photo' AND picture_id IS NOT NULL"
-    )
-    for capture in tracker.rows(pictures, experiment_id):
-        png = mask_png(tracker, capture["capture_id"])
-        (folder / f"{file_safe(str(label_of(capture)))}.png").write_bytes(png)
+    for one in counting(tracker, experiment_id):
+        if one.frame:
+            (folder / f"{file_safe(one.name)}.png").write_bytes(mask_png(tracker, one.source_id))

@@ -10,8 +10,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from tracker.design import ProtocolEvent
 from tracker.grouping import grouped
+from tracker.model import ProtocolEvent
 from tracker.report.lettering import shortened
 from tracker.report.style import FAINT, LAB_LINES, MUTED, clone_style, short_time
 from tracker.statistics.results import Results

@@ -1,9 +1,10 @@
 """The new pictures, small and side by side."""
 
+from tracker.naming import counted
 from tracker.report.content import Content
 from tracker.report.pictures import draw_picture
 from tracker.report.sheets import Sheets
-from tracker.report.style import ALERT, INK, MUTED, counted, short_time
+from tracker.report.style import ALERT, INK, MUTED, short_time
 
 SHEET_COLUMNS = 6
 
@@ -30,9 +31,9 @@ def draw_contact_sheet(sheets: Sheets, content: Content) -> None:
             sheets.y += 0.75 * width + 22
         x, bottom = sheets.left + place % columns * pitch, sheets.y - 20
         draw_picture(
-            sheets, content.thumbnails[row["capture_id"]], x, bottom - 2 - 0.75 * width, width
+            sheets, content.thumbnails[row["source_id"]], x, bottom - 2 - 0.75 * width, width
         )
-        warned = row["capture_id"] in content.warned_captures
+        warned = row["source_id"] in content.warned
         sheets.text(
             x,
             bottom,

@@ -2,23 +2,34 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cached_property
-from pathlib import PurePath
 
 import pandas as pd
 
-from tracker.database import Tracker
-from tracker.design import Design
-from tracker.experiments import design_of, experiment_name
-from tracker.naming import natural_order
-from tracker.report.matters import Matter, matters_of
+from tracker.anomalies.matters import PRECEDENCE, Matter, matters_of
+from tracker.model import Design
+from tracker.naming import file_name, natural_order
+from tracker.record.analysis import as_it_was
+from tracker.record.questions import open_questions
 from tracker.statistics.cysts import cystic_against_compact, with_nearest_photo
-from tracker.statistics.results import Results, analyse, captures_of, scans_of
-from tracker.thumbnails import Thumbnail, thumbnail_of
+from tracker.statistics.results import Results, analyse, scans_of
+from tracker.store import edits, experiments, findings, places, report_days
+from tracker.store.database import Tracker
+from tracker.store.frames import sources_of
+from tracker.store.thumbnails import Thumbnail, thumbnail_of
 
 MOST_PICTURED_WARNINGS = 30
 MOST_CONTACT_PICTURES = 168
 MOST_SCANS = 16
+
+
+@dataclass(frozen=True)
+class Unsettled:
+    """A file that does not count, or all those of one question."""
+
+    name: str
+    state: str
+    reason: str
+    count: int = 1
 
 
 @dataclass(frozen=True)
@@ -27,7 +38,7 @@ class Content:
     day: date
     design: Design
     results: Results
-    captures: pd.DataFrame
+    sources: pd.DataFrame
     """Excluded, superseded and held ones too."""
     measurements: pd.DataFrame
     new: pd.DataFrame
@@ -35,8 +46,11 @@ class Content:
     warnings: list[Matter]
     """New ones first, and among those the latest days."""
     notes: list[Matter]
-    unread_files: list[tuple[str, str, str]]
-    """Name, state and reason."""
+    new_matters: set[int]
+    """By the id of their first finding."""
+    warned: set[int]
+    """The sources with an open warning."""
+    unsettled: list[Unsettled]
     changes: list[str]
     previous_report: str | None
     thumbnails: dict[int, Thumbnail]
@@ -44,84 +58,103 @@ class Content:
     scans_with_photos: pd.DataFrame
     diffusion: pd.DataFrame
 
+    def is_new(self, matter: Matter) -> bool:
+        return matter.first.id in self.new_matters
+
     @property
     def pictured_warnings(self) -> list[Matter]:
-        return _pictured(self.warnings)
-
-    @cached_property
-    def warned_captures(self) -> set[int]:
-        return {capture for matter in self.warnings for capture in matter.captures}
+        return _pictured(self.warnings, self.new_matters)
 
 
-def _pictured(warnings: list[Matter]) -> list[Matter]:
-    return [m for m in warnings if m.is_new and m.finding.point][:MOST_PICTURED_WARNINGS]
+def _pictured(warnings: list[Matter], new: set[int]) -> list[Matter]:
+    return [m for m in warnings if m.first.id in new and m.first.source_id][:MOST_PICTURED_WARNINGS]
 
 
 def gather(tracker: Tracker, experiment_id: int | None, day: date | None = None) -> Content:
-    """As of the end of `day`, or of now. Without an experiment the report is an empty one."""
+    """As things were at the end of `day`, or are now. Without an experiment it is empty."""
+    if day and experiment_id and day < date.today():
+        with as_it_was(tracker, experiment_id, day) as past:
+            return _gather(past, experiment_id, day)
     with tracker.transaction("DEFERRED"):
-        today = str(day or date.today())
-        design = design_of(tracker, experiment_id) if experiment_id else Design()
-        name = experiment_name(tracker, experiment_id) if experiment_id else "No experiment yet"
-        captures = captures_of(tracker, experiment_id, day)
-        counting = captures[captures.counts]
-        measurements = counting[counting.modality == "photo"]
-        new = _new_among(counting, tracker, experiment_id, day)
-        matters = (
-            matters_of(tracker, experiment_id, day, today, set(new.capture_id))
-            if experiment_id
-            else []
-        )
-        warnings = [matter for matter in matters if matter.finding.severity == "warning"]
-        sheet = _contact_sheet(new)
-        results, scans = analyse(measurements, design), scans_of(tracker, experiment_id, day)
-        shown = {
-            *sheet.capture_id,
-            *scans.sort_values("day")
-            .drop_duplicates("organoid_id", keep="last")
-            .capture_id.tail(MOST_SCANS),
-            *(m.finding.point.capture_id for m in _pictured(warnings) if m.finding.point),
-        }
-        return Content(
-            experiment=name,
-            day=date.fromisoformat(today),
-            design=design,
-            results=results,
-            captures=captures,
-            measurements=measurements,
-            new=new,
-            contact_sheet=sheet,
-            warnings=warnings,
-            notes=[matter for matter in matters if matter.finding.severity == "note"],
-            unread_files=_unread_files(tracker, experiment_id, today),
-            changes=_changes(tracker, experiment_id, today),
-            previous_report=tracker.value(
-                "SELECT max(day) FROM daily_reports WHERE experiment_id = ? AND day < ?",
-                experiment_id,
-                today,
-            ),
-            thumbnails={
-                key: thumbnail for key in shown if (thumbnail := thumbnail_of(tracker, int(key)))
-            },
-            scans=scans,
-            scans_with_photos=with_nearest_photo(scans, results.sizes),
-            diffusion=cystic_against_compact(scans),
-        )
+        return _gather(tracker, experiment_id, day)
+
+
+def _gather(tracker: Tracker, experiment_id: int | None, day: date | None) -> Content:
+    today = str(day or date.today())
+    design = experiments.design_of(tracker, experiment_id) if experiment_id else Design()
+    reported = [
+        r.day for r in report_days.daily_reports(tracker) if r.experiment_id == experiment_id
+    ]
+    sources = sources_of(tracker, experiment_id)
+    counting = sources[sources.counts]
+    measurements = counting[counting.modality == "photo"]
+    new = _new_among(counting, tracker, day, had_report=today in reported)
+    matters, new_matters = _matters(tracker, experiment_id, today, new)
+    warnings = [matter for matter in matters if matter.first.severity == "warning"]
+    sheet = _contact_sheet(new)
+    results, scans = analyse(measurements, design), scans_of(tracker, experiment_id)
+    latest_scans = scans.sort_values("day").drop_duplicates("organoid_id", keep="last")
+    shown = {
+        *sheet.source_id,
+        *latest_scans.source_id.tail(MOST_SCANS),
+        *(matter.first.source_id for matter in _pictured(warnings, new_matters)),
+    }
+    return Content(
+        experiment=experiments.all_experiments(tracker).get(
+            experiment_id or 0, "No experiment yet"
+        ),
+        day=date.fromisoformat(today),
+        design=design,
+        results=results,
+        sources=sources,
+        measurements=measurements,
+        new=new,
+        contact_sheet=sheet,
+        warnings=warnings,
+        notes=[matter for matter in matters if matter.first.severity == "note"],
+        new_matters=new_matters,
+        warned=findings.warned(tracker, experiment_id)[0],
+        unsettled=_unsettled(tracker, experiment_id),
+        changes=_retakes(sources, new) + _changes(tracker, experiment_id, today),
+        previous_report=max((earlier for earlier in reported if earlier < today), default=None),
+        thumbnails={
+            key: found for key in shown if key and (found := thumbnail_of(tracker, int(key)))
+        },
+        scans=scans,
+        scans_with_photos=with_nearest_photo(scans, results.sizes),
+        diffusion=cystic_against_compact(scans),
+    )
 
 
 def _new_among(
-    counting: pd.DataFrame, tracker: Tracker, experiment_id: int | None, day: date | None
+    counting: pd.DataFrame, tracker: Tracker, day: date | None, had_report: bool
 ) -> pd.DataFrame:
     """For an earlier day, what its report told; if it had none, what was captured on it."""
-    if day and tracker.value(
-        "SELECT 1 FROM daily_reports WHERE experiment_id = ? AND day = ?", experiment_id, str(day)
-    ):
+    if day and had_report:
         return counting[counting.reported_on == str(day)]
-    if day and str(day) <= (tracker.setting("last_closed_day") or str(date.today() - timedelta(1))):
+    if day and day <= (report_days.last_closed_day(tracker) or date.today() - timedelta(1)):
         times = counting.captured_at.fillna(counting.recorded_at).astype(str)
         return counting[times.str.startswith(str(day))]
     today = str(day or date.today())
     return counting[counting.reported_on.isna() | (counting.reported_on == today)]
+
+
+def _matters(
+    tracker: Tracker, experiment_id: int | None, today: str, new: pd.DataFrame
+) -> tuple[list[Matter], set[int]]:
+    """New ones first, and among those the latest days."""
+    matters = matters_of(findings.findings_of(tracker, experiment_id))
+    new_moments = set(zip(new.day, new.stage_order, new.stage, strict=True))
+    is_past = today < str(date.today())
+    new_ones = {
+        matter.first.id
+        for matter in matters
+        if any(finding.last_told >= today for finding in matter.findings)
+        and (not is_past or matter.moment in new_moments)
+    }
+    matters.sort(key=lambda m: (PRECEDENCE[m.first.kind], natural_order(m.subject)))
+    matters.sort(key=lambda m: (m.first.id in new_ones, m.moment or (float("inf"),)), reverse=True)
+    return matters, new_ones
 
 
 def _contact_sheet(new: pd.DataFrame) -> pd.DataFrame:
@@ -142,30 +175,48 @@ def _contact_sheet(new: pd.DataFrame) -> pd.DataFrame:
     return kept.iloc[sorted(range(len(order)), key=order.__getitem__)]
 
 
-def _unread_files(
-    tracker: Tracker, experiment_id: int | None, today: str
-) -> list[tuple[str, str, str]]:
-    found = tracker.execute(
-        "SELECT path, state, reason FROM unsettled_files"
-        " WHERE experiment_id = ? AND state != 'waiting' AND date(since) <= ? ORDER BY path",
-        experiment_id,
-        today,
-    )
-    return [(PurePath(path).name, state, reason) for path, state, reason in found]
+def _unsettled(tracker: Tracker, experiment_id: int | None) -> list[Unsettled]:
+    unsettled = []
+    for question in open_questions(tracker):
+        if held := [
+            f for f in question.files if (f.experiment_id, f.state) == (experiment_id, "held")
+        ]:
+            more = f" and {len(held) - 1} more" if len(held) > 1 else ""
+            name = "/".join(
+                filter(
+                    None, [held[0].folder if held[0].picture_id else "", file_name(held[0].path)]
+                )
+            )
+            unsettled.append(Unsettled(name + more, "held", held[0].reason or "", len(held)))
+    return unsettled + [
+        Unsettled(file_name(file.path), file.state, file.reason)
+        for file in places.unsettled_files(tracker)
+        if file.experiment_id == experiment_id and file.state != "waiting" and not file.question
+    ]
+
+
+def replaced_by(sources: pd.DataFrame, counting: pd.DataFrame) -> pd.DataFrame:
+    """The takes that these measurements count in place of."""
+    key = ["organoid_id", "day", "lab", "stage", "modality"]
+    superseded = sources[sources.state == "superseded"]
+    return superseded.merge(counting[[*key, "path"]], on=key, suffixes=("", "_counting"))
+
+
+def _retakes(sources: pd.DataFrame, new: pd.DataFrame) -> list[str]:
+    replaced = replaced_by(sources, new)
+    return [
+        f"{file_name(counting)} counts in place of {file_name(path)}"
+        if counting != path
+        else f"{file_name(path)} was saved over, and counts in place of what it held before"
+        for path, counting in zip(replaced.path, replaced.path_counting, strict=True)
+    ]
 
 
 def _changes(tracker: Tracker, experiment_id: int | None, today: str) -> list[str]:
-    rows = tracker.rows(
-        "SELECT DISTINCT summary, author, reason, undone_at FROM changes WHERE experiment_id = ?1"
-        " AND coalesce(reported_on, ?2) = ?2 AND date(made_at) <= ?2"
-        " AND action NOT IN ('accept', 'approve') ORDER BY id",
-        experiment_id,
-        today,
-    )
     return [
-        ("Undone: " if row["undone_at"] else "")
-        + row["summary"]
-        + (f" ({row['author']})" if row["author"] else "")
-        + (f": {row['reason']}" if row["reason"] else "")
-        for row in rows
+        ("Undone: " if edit.undone_by else "")
+        + edit.summary
+        + (f" ({edit.author})" if edit.author else "")
+        + (f": {edit.reason}" if edit.reason else "")
+        for edit in edits.unreported(tracker, experiment_id, today)
     ]

@@ -15,7 +15,7 @@ def draw(content: Content, paper: str) -> bytes:
     with house_style():
         sheets = Sheets(paper)
         draw_summary(sheets, content)
-        if not content.captures.empty or content.unread_files:
+        if not content.sources.empty or content.unsettled:
             sheets.new_page()
             statistics.draw_growth(sheets, content)
             statistics.draw_comparison(sheets, content)

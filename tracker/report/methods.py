@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from importlib.metadata import version
 
-from tracker.importing import IMPORTED
-from tracker.records import MANUAL
+from tracker.model import IMPORTED, MANUAL
+from tracker.naming import counted
 from tracker.report.content import Content
-from tracker.report.style import counted, day_range
+from tracker.report.style import day_range
 from tracker.statistics.cysts import REPEAT_CAVEAT
 
 
@@ -58,21 +58,25 @@ def _measuring(content: Content) -> Iterable[str]:
 
 
 def _curation(content: Content) -> Iterable[str]:
-    rows, captures = content.measurements, content.captures
-    excluded = captures.exclusion[captures.state == "measured"].dropna().value_counts()
+    rows, sources = content.measurements, content.sources
+    excluded = sources.exclusion[sources.state == "measured"].dropna().value_counts()
     reasons = _listed(f"{reason}: {count}" for reason, count in excluded.items())
     yield (
         f"Measurements excluded: {excluded.sum()} ({reasons})."
         if len(excluded)
         else "No measurement was excluded."
     )
+    if replaced := int((sources.state == "superseded").sum()):
+        yield f"Measurements set aside for a retake: {replaced}."
+    if held := sum(files.count for files in content.unsettled):
+        yield f"Files held or unreadable, and so not counted: {held}."
     if corrected := int((rows.model == MANUAL).sum()):
         yield f"Outlines corrected by hand: {corrected}."
-    if relabelled := int(rows.confirmed.sum()):
+    if relabelled := int(rows.is_relabelled.sum()):
         yield f"Pictures relabelled by hand: {relabelled}."
     if unsized := int(rows.area_um2.isna().sum()):
         yield f"Left out for lack of an organoid or a calibration: {unsized}."
-    if warned := len(content.warned_captures & set(content.results.sizes.capture_id)):
+    if warned := len(content.warned & set(content.results.sizes.source_id)):
         yield f"Measurements included despite an open warning: {warned}."
 
 

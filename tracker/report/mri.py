@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from tracker.naming import natural_order
+from tracker.naming import counted, natural_order
 from tracker.report.charts import day_axis
 from tracker.report.content import Content
 from tracker.report.lettering import shortened
 from tracker.report.sheets import Sheets
-from tracker.report.style import MUTED, clone_style, counted, number
+from tracker.report.style import MUTED, clone_style, number
 from tracker.statistics.cysts import NEAREST_PHOTO_DAYS, REPEAT_CAVEAT
 
 
@@ -76,9 +76,7 @@ def _plots(sheets: Sheets, content: Content) -> None:
 
 def _slices(sheets: Sheets, content: Content) -> None:
     shown = [
-        scan
-        for scan in content.scans.to_dict("records")
-        if scan["capture_id"] in content.thumbnails
+        scan for scan in content.scans.to_dict("records") if scan["source_id"] in content.thumbnails
     ]
     width = (sheets.width - 10) / 2
     sheets.heading(
@@ -93,7 +91,7 @@ def _slices(sheets: Sheets, content: Content) -> None:
         x, bottom = sheets.left + place % 2 * (width + 10), sheets.y - 24
         extent = (x, x + width, bottom - 2, bottom - 2 - width / 3)
         sheets.page.imshow(
-            content.thumbnails[scan["capture_id"]].pixels(),
+            content.thumbnails[scan["source_id"]].pixels(),
             extent=extent,
             aspect="auto",
             interpolation="none",

@@ -6,7 +6,7 @@ from PIL import Image
 
 from tracker.report.sheets import Sheets
 from tracker.report.style import OUTLINE
-from tracker.thumbnails import Thumbnail
+from tracker.store.thumbnails import Thumbnail
 
 _BAR_LENGTHS_UM = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000)
 

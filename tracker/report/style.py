@@ -62,10 +62,6 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def number(value: float, digits: int = 2) -> str:
     return "\u2013" if math.isnan(value) else f"{value:.{digits}f}"
 

@@ -2,16 +2,15 @@
 
 from typing import Any
 
-from tracker.naming import in_words
+from tracker.naming import counted, in_words
 from tracker.report import charts
-from tracker.report.content import Content
+from tracker.report.content import Content, replaced_by
 from tracker.report.lettering import wrapped
 from tracker.report.sheets import Sheets
 from tracker.report.style import (
     ALERT,
     INK,
     MUTED,
-    counted,
     day_range,
     interval,
     number,
@@ -47,12 +46,12 @@ def draw_summary(sheets: Sheets, content: Content) -> None:
 
 
 def _tiles(sheets: Sheets, content: Content) -> None:
-    new_warnings = sum(matter.is_new for matter in content.warnings)
+    new_warnings = sum(content.is_new(matter) for matter in content.warnings)
     tiles = [
         (len(content.new), "new measurement", False),
-        (content.captures.organoid_id[content.captures.counts].nunique(), "organoid", False),
+        (content.sources.organoid_id[content.sources.counts].nunique(), "organoid", False),
         (new_warnings, "new warning", True),
-        (len(content.unread_files), "held or failed file", True),
+        (sum(files.count for files in content.unsettled), "held or failed file", True),
     ]
     width = (sheets.width - 24) / 4
     for place, (count, noun, is_bad) in enumerate(tiles):
@@ -67,19 +66,21 @@ def _tiles(sheets: Sheets, content: Content) -> None:
 
 
 def _arrivals(content: Content) -> str:
-    if content.captures.empty:
+    if content.sources.empty:
         return (
             "No measurements yet."
-            " Save pictures named like org01_wt2D_d02_LabA.jpg in the watch folder."
+            " Save pictures named like org01_wt2D_d02_OurLab.jpg in the watch folder."
         )
     if content.new.empty:
         return "Nothing new has been measured."
     labs, when = sorted(content.new.lab.unique()), day_range(content.new.day)
     where = ", ".join(labs) if len(labs) <= 3 else counted(len(labs), "lab")
+    replaced = len(replaced_by(content.sources, content.new))
+    retakes = f" Set aside for a retake: {counted(replaced, 'picture')}." if replaced else ""
     return (
         f"New: {counted(content.new.organoid_id.nunique(), 'organoid')} of"
-        f" {counted(content.new.clone.nunique(), 'clone')} on {when}, from {where}."
-        f" In all: {counted(content.captures.counts.sum(), 'measurement')}."
+        f" {counted(content.new.clone.nunique(), 'clone')} on {when}, from {where}.{retakes}"
+        f" In all: {counted(content.sources.counts.sum(), 'measurement')}."
     )
 
 
@@ -144,12 +145,12 @@ def _clones(sheets: Sheets, content: Content) -> None:
 
 def _look_at(sheets: Sheets, content: Content) -> None:
     sheets.heading("To look at", followed_by=20)
-    entries = [
-        (f"{m.subject}: {in_words(m.finding.kind)}", m.finding.message)
+    entries = [(f"{files.name}: {files.state}", files.reason) for files in content.unsettled]
+    entries += [
+        (f"{m.subject}: {in_words(m.first.kind)}", m.message)
         for m in content.warnings
-        if m.is_new
+        if content.is_new(m)
     ]
-    entries += [(f"{name}: {state}", reason) for name, state, reason in content.unread_files]
     fitting = max(0, int((sheets.room - 20) // ENTRY_HEIGHT))
     for title, message in entries[:fitting]:
         sheets.box(sheets.left, sheets.y, 2, ENTRY_HEIGHT - 5, ALERT)
@@ -158,7 +159,7 @@ def _look_at(sheets: Sheets, content: Content) -> None:
             sheets.left + 8, sheets.y + 11, wrapped(message, sheets.width - 8, 7, 2), 7, MUTED
         )
         sheets.y += ENTRY_HEIGHT
-    older = sum(not matter.is_new for matter in content.warnings)
+    older = sum(not content.is_new(matter) for matter in content.warnings)
     remarks = [
         "" if entries else "Nothing new needs a look.",
         f"{len(entries) - fitting} more on the next pages." if len(entries) > fitting else "",

@@ -1,16 +1,15 @@
 """The pages of warnings, notes, held files and changes."""
 
-from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection
 
+from tracker.anomalies.matters import Matter
 from tracker.grouping import grouped
-from tracker.naming import in_words
-from tracker.points import Point
+from tracker.naming import file_name, in_words
 from tracker.report.content import Content
 from tracker.report.lettering import wrapped
-from tracker.report.matters import Matter
 from tracker.report.pictures import draw_picture
 from tracker.report.sheets import Sheets
 from tracker.report.style import ALERT, FAINT, INK, MUTED
@@ -37,8 +36,8 @@ def draw_warnings(sheets: Sheets, content: Content) -> None:
         rows = [
             [
                 m.subject,
-                in_words(m.finding.kind) + (" (new)" if m.is_new else ""),
-                m.finding.message,
+                in_words(m.first.kind) + (" (new)" if content.is_new(m) else ""),
+                m.message,
             ]
             for m in matters
         ]
@@ -50,7 +49,7 @@ def draw_warnings(sheets: Sheets, content: Content) -> None:
         "Held and failed files",
         ["File", "State", "Why"],
         [32, 8, 60],
-        [list(f) for f in content.unread_files],
+        [[files.name, files.state, files.reason] for files in content.unsettled],
         "`organoid-watch status`",
     )
     _listing(
@@ -80,26 +79,26 @@ def _listing(
 
 def _card(sheets: Sheets, content: Content, matter: Matter) -> None:
     sheets.make_room(CARD_HEIGHT)
-    x, point = sheets.left, matter.finding.point
+    x, sources = sheets.left, content.sources
+    [point] = sources[sources.source_id == matter.first.source_id].itertuples()
     sheets.box(x, sheets.y, sheets.width, 0.5, FAINT)
     top = sheets.y + 5
-    if point and (thumbnail := content.thumbnails.get(point.capture_id)):
+    if thumbnail := content.thumbnails.get(point.source_id):
         draw_picture(sheets, thumbnail, x, top, CARD_PICTURE_WIDTH)
         x += CARD_PICTURE_WIDTH + 8
-    if point and point.area_um2:
+    if point.area_um2 > 0:
         _curve(sheets, content, point, x, top)
         x += CARD_CURVE_WIDTH + 10
     width = sheets.left + sheets.width - x
     sheets.text(x, top, matter.subject, bold=True, width=width)
-    sheets.text(x, top + 12, in_words(matter.finding.kind).capitalize(), color=ALERT)
-    sheets.lines(x, top + 25, wrapped(matter.finding.message, width, 7, 7), 7)
-    if point and point.picture_id:
-        [path] = content.captures.path[content.captures.capture_id == point.capture_id]
-        sheets.text(x, top + 94, PurePath(path).name, 6, width=width, color=MUTED)
+    sheets.text(x, top + 12, in_words(matter.first.kind).capitalize(), color=ALERT)
+    sheets.lines(x, top + 25, wrapped(matter.message, width, 7, 7), 7)
+    if thumbnail:
+        sheets.text(x, top + 94, file_name(point.path), 6, width=width, color=MUTED)
     sheets.y += CARD_HEIGHT
 
 
-def _curve(sheets: Sheets, content: Content, point: Point, x: float, y: float) -> None:
+def _curve(sheets: Sheets, content: Content, point: Any, x: float, y: float) -> None:
     """Drawn straight on the page: thirty real axes would double the report's time."""
     sizes = content.results.sizes
     group = sizes[(sizes.clone == point.clone) & (sizes.lab == point.lab)]
@@ -129,7 +128,7 @@ def _curve(sheets: Sheets, content: Content, point: Point, x: float, y: float) -
     )
     sheets.page.plot(*zip(*own, strict=True), "o-", color=INK, markersize=2, linewidth=0.9)
     sheets.page.plot(
-        *place(point.day, point.log_area), "o", color=ALERT, fillstyle="none", markersize=7
+        *place(point.day, np.log(point.area_um2)), "o", color=ALERT, fillstyle="none", markersize=7
     )
     sheets.page.plot(
         [left, left, left + width], [y, y + height, y + height], color=MUTED, linewidth=0.5

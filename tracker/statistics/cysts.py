@@ -52,4 +52,4 @@ def with_nearest_photo(scans: pd.DataFrame, sizes: pd.DataFrame) -> pd.DataFrame
     pairs = pairs.assign(apart=(pairs.day - pairs.day_photo).abs()).sort_values(
         "apart", kind="stable"
     )
-    return pairs[pairs.apart <= NEAREST_PHOTO_DAYS].drop_duplicates("capture_id")
+    return pairs[pairs.apart <= NEAREST_PHOTO_DAYS].drop_duplicates("source_id")

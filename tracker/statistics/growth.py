@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from tracker.design import ProtocolEvent
-from tracker.points import event_between
+from tracker.anomalies.points import event_between
+from tracker.model import ProtocolEvent
 from tracker.statistics.labs import ORGANOID, TIME
 
 

@@ -1,21 +1,19 @@
 """The one analysis that the PDF and the exports share."""
 
 from dataclasses import dataclass
-from datetime import date
 
 import numpy as np
 import pandas as pd
 
-from tracker.cyst_marks import CystMarks
-from tracker.database import Tracker
-from tracker.design import Design
-from tracker.naming import natural_order, stage_order
-from tracker.points import known_by
+from tracker.model import Design
+from tracker.naming import natural_order
+from tracker.record.marks import CystMarks
 from tracker.statistics import growth
 from tracker.statistics.comparison import against_control, choose_control
-from tracker.statistics.cysts import DIFFUSION_MEANS
-from tracker.statistics.diversity import NINE_FEATURES, diversity
+from tracker.statistics.diversity import diversity
 from tracker.statistics.labs import TIME, agreement, lab_pairs, per_organoid
+from tracker.store import frames
+from tracker.store.database import Tracker
 
 
 @dataclass(frozen=True)
@@ -38,40 +36,10 @@ class Results:
     diversity: pd.DataFrame
 
 
-def frame(tracker: Tracker, sql: str, *parameters: object) -> pd.DataFrame:
-    cursor = tracker.execute(sql, *parameters)
-    return pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
-
-
-def captures_of(
-    tracker: Tracker, experiment_id: int | None, until: date | None = None
-) -> pd.DataFrame:
-    sql = (
-        "SELECT * FROM capture_details WHERE experiment_id = ? AND NOT retired"
-        f" AND {known_by(until)}"
-    )
-    captures = frame(tracker, sql, experiment_id)
-    numbers = dict.fromkeys([*NINE_FEATURES, "day", "area_px", "area_mm2", "um_per_px"], float)
-    return captures.astype(numbers | {"counts": bool}).assign(
-        stage_order=captures.stage.map(stage_order).astype(int)
-    )
-
-
-def scans_of(
-    tracker: Tracker, experiment_id: int | None, until: date | None = None
-) -> pd.DataFrame:
+def scans_of(tracker: Tracker, experiment_id: int | None) -> pd.DataFrame:
     """The MRI measurements, and whether each organoid was marked `cystic` on that day."""
-    scans = frame(
-        tracker,
-        f"SELECT * FROM scan_details WHERE experiment_id = ? AND {known_by(until)}",
-        experiment_id,
-    )
-    marks = CystMarks(tracker)
-    numbers = dict.fromkeys(
-        ["organoid_id", "day", "volume_mm3", "cyst_fraction", "compactness", *DIFFUSION_MEANS],
-        float,
-    )
-    return scans.astype(numbers).assign(cystic=list(map(marks.on, scans.organoid_id, scans.day)))
+    scans = frames.scans_of(tracker, experiment_id)
+    return scans.assign(cystic=list(map(CystMarks(tracker).on, scans.organoid_id, scans.day)))
 
 
 def analyse(measurements: pd.DataFrame, design: Design) -> Results:

@@ -19,10 +19,10 @@ from daemon.service.chores import write_due_reports
 from daemon.settings.config import load_config
 from tests.phantoms import ball, phantom, write_nifti
 from tests.support import Lab, encoded
-from tracker import changes
-from tracker.cyst_marks import Mark, mark_cysts
+from tracker.decisions import Signature
 from tracker.export.folder import VIEWS
-from tracker.journal import Signature
+from tracker.record import edits
+from tracker.store.findings import open_warnings
 
 BY = ("--by", "tester")
 
@@ -54,14 +54,14 @@ def edit(lab):
     lab("correct", "org02_wt_d02_LabA", lab.folder / "disc.png", *BY)
     lab("exclude", "org03_wt_d05_LabA", "--reason", "bubble", *BY)
     lab("exclude", "org01_wt_d02_LabA", "--reason", "by mistake", *BY)
-    lab("undo", 3, *BY)
+    lab("undo", 4, *BY)
     lab("relabel", "Snap2.jpg", "org02_Müller_d02_LabA", *BY)
     config, signed = load_config(lab.config), Signature("tester")
     with current_tracker(config) as tracker:
-        cut = tracker.row("SELECT * FROM findings WHERE kind = 'cut_by_frame'")
-        changes.accept(tracker, [cut["id"]], signed)
-        changes.end(tracker, cut["organoid_id"], "lost", signed)
-        mark_cysts(tracker, [Mark(cut["organoid_id"], True, 2)], signed)
+        [cut] = (found for found in open_warnings(tracker) if found.kind == "cut_by_frame")
+        edits.accept(tracker, cut.id, signed)
+        edits.end(tracker, cut.organoid_id, "lost", signed)
+        edits.mark_cysts(tracker, [(cut.organoid_id, 2, True)], signed)
         write_due_reports(tracker, config, datetime.now() + timedelta(1), lambda job: job())
 
 

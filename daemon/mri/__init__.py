@@ -1,1 +1,0 @@
-"""MRI scans as files. Reading them needs the `mri` extra."""

@@ -1,0 +1,1 @@
+"""The processes that decode and measure files, and the jobs that run in them."""

@@ -1,0 +1,98 @@
+"""Workers that grow in number with the queue."""
+
+import contextlib
+import queue
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from daemon.worker.cores import usable_cores
+from daemon.worker.process import Result, Worker, WorkerLostError
+
+SPARE_WORKER_SECONDS = 10
+STARTING_SECONDS = 300
+
+
+class WorkerPool:
+    """One worker stays warm. More start when there is a queue, and end when it has gone."""
+
+    def __init__(self, warm_up: Callable[[], object], head_start: int = 1) -> None:
+        # Two at least, or one hanging file would hold up all the others.
+        self.size = max(2, usable_cores())
+        self.warm_up = warm_up
+        self._threads = ThreadPoolExecutor(self.size)
+        self._idle: queue.LifoQueue[Worker | None] = queue.LifoQueue()
+        self._workers: set[Worker] = set()
+        self._lock = threading.Lock()
+        self._closed = False
+        self._last_shortage = 0.0
+        for _ in range(min(head_start, self.size)):
+            self._grow()
+
+    def __enter__(self) -> "WorkerPool":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._closed = True
+            workers = list(self._workers)
+        for worker in workers:
+            worker.stop()
+        self._idle.put(None)
+        self._threads.shutdown(cancel_futures=True)
+
+    def submit(
+        self, job: Callable[[], Result], timeout: float = STARTING_SECONDS
+    ) -> Future[Result]:
+        return self._threads.submit(self._run, job, timeout)
+
+    def release_spares(self) -> None:
+        if time.monotonic() - self._last_shortage > SPARE_WORKER_SECONDS:
+            with contextlib.suppress(queue.Empty):
+                while self._idle.qsize() > 1 and (spare := self._idle.get_nowait()):
+                    self._discard(spare)
+
+    def _run(self, job: Callable[[], Result], timeout: float) -> Result:
+        try:
+            return self._attempt(job, timeout)
+        except WorkerLostError:  # perhaps a suspend or a lack of memory, and not this job
+            return self._attempt(job, timeout)
+
+    def _attempt(self, job: Callable[[], Result], timeout: float) -> Result:
+        if self._idle.empty():
+            self._grow()
+        worker = self._idle.get()
+        if self._idle.empty() and len(self._workers) > 1:
+            self._last_shortage = time.monotonic()
+        if worker is None or self._closed:
+            self._idle.put(None)
+            raise WorkerLostError("was stopped")
+        try:
+            return worker.run(job, timeout)
+        except WorkerLostError:
+            self._discard(worker)
+            self._grow()
+            raise
+        finally:
+            if worker in self._workers:
+                self._idle.put(worker)
+
+    def _grow(self) -> None:
+        with self._lock:
+            if self._closed or len(self._workers) >= self.size:
+                return
+            worker = Worker()
+            self._workers.add(worker)
+
+        def start() -> None:
+            with contextlib.suppress(Exception):  # the first real job reports it
+                worker.run(self.warm_up, STARTING_SECONDS)
+            self._idle.put(worker)
+
+        threading.Thread(target=start, daemon=True).start()
+
+    def _discard(self, worker: Worker) -> None:
+        with self._lock:
+            self._workers.discard(worker)
+        worker.stop()

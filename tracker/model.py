@@ -1,0 +1,348 @@
+"""The things that the tracker knows of, in the manual's words."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+from tracker.naming import file_name, name_key, organoid_key
+
+PHOTO, MRI = "photo", "mri"
+MANUAL, IMPORTED = "manual", "imported"
+"""The `model` of an outline that a person drew, and of an area from a table."""
+RETAKE_FLAGS = ("no_organoid", "cut_by_frame", "out_of_focus", "bad_exposure")
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """What a picture shows, spelt as the user typed it."""
+
+    org_id: str
+    clone: str
+    day: float
+    lab: str
+    stage: str = ""
+    objective: str = ""
+
+    @property
+    def organoid(self) -> str:
+        """The same for every spelling of one organoid of an experiment."""
+        return f"{name_key(self.clone)}|{organoid_key(self.org_id)}"
+
+    @property
+    def slot(self) -> tuple[str, float, str, str]:
+        """Organoid, day, lab and stage: of all labels that share these, one measurement counts."""
+        return self.organoid, self.day, name_key(self.lab), self.stage
+
+    def __str__(self) -> str:
+        parts = (self.org_id, self.clone, f"d{self.day:02g}", self.lab, self.stage, self.objective)
+        return "_".join(filter(None, parts))
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    """What a file's name or a table's row says."""
+
+    label: Label | None
+    suffix: str = ""
+    """The words after the lab that are neither a stage nor an objective, as typed."""
+    take: str = ""
+    """The retake mark, such as the 2 of `_2` or ` (2)`."""
+    variant: str = ""
+    """The export marks and extension, which tell apart the files of one capture."""
+    rank: int = 0
+    """Of one capture's files, the lowest rank is measured."""
+    stem: str = ""
+    """Without a label: the name without its variant."""
+    problem: str = ""
+    """Why there is no label."""
+
+
+class Feature(NamedTuple):
+    name: str
+    unit: str
+    value: float
+
+
+@dataclass(frozen=True)
+class Outline:
+    """An outline and its features, in pixels. Without an organoid the area is None."""
+
+    model: str
+    flags: tuple[str, ...] = ()
+    confidence: float | None = None
+    organoid_count: int | None = None
+    blur: float | None = None
+    x: int = 0
+    y: int = 0
+    area_px: float | None = None
+    patch_png: bytes | None = None
+    features: tuple[Feature, ...] = ()
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Pixels, whatever the file's name or tags."""
+
+    key: str
+    width: int
+    height: int
+    preview_jpeg: bytes
+    is_mask: bool = False
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that was learnt from one file's content."""
+
+    sha256: str
+    picture: Picture
+    outline: Outline
+    stated_um_per_px: float | None = None
+    stated_time: float | None = None
+    modality: str = PHOTO
+    may_be_unfinished: bool = False
+    """It ends in zeros, as a copy that is still under way does."""
+
+
+@dataclass(frozen=True)
+class File:
+    """A path and its bytes, as a scan of the folder found them."""
+
+    path: str
+    experiment_id: int | None
+    """None only while the file is still arriving in a folder that is new."""
+    folder: str
+    """Within its experiment, with forward slashes."""
+    signature: str
+    """Changes whenever the file or one of its sidecars does."""
+    modified: float
+    noticed: float
+
+
+@dataclass(frozen=True)
+class TableRow:
+    place: str
+    name: Name
+    area_px: float | None
+    area_um2: float | None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Source:
+    """Where a number comes from: a file as it was when it was read, or a row of a table."""
+
+    id: int
+    key: str
+    experiment_id: int
+    name: Name
+    path: str
+    folder: str = ""
+    origin: str = ""
+    """Empty if it was recorded here, otherwise the tracker that it was merged from."""
+    modality: str = PHOTO
+    picture_id: int | None = None
+    picture_key: str | None = None
+    width: int | None = None
+    height: int | None = None
+    is_mask: bool = False
+    modified: float = 0
+    noticed: float = 0
+    successor_id: int | None = None
+    """The source that this one became when its file was renamed, moved or given other tags."""
+    is_withdrawn: bool = False
+    """Deleted while held, or part of an import that was undone."""
+    former_state: str | None = None
+    """What format 1 made of it, which later rules do not overturn unasked."""
+    former_capture: str | None = None
+    reading_id: int = 0
+    outline_id: int = 0
+    captured: float = 0
+    captured_at: str | None = None
+    time_is_stated: bool = False
+    stated_um_per_px: float | None = None
+    stated_area_um2: float | None = None
+    # Of the picture's first outline, so that a new model does not change which take counts.
+    area_px: float | None = None
+    flags: str = ""
+    blur: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    um_per_px: float
+    calibration: str
+    """The config's entry, or `file` or `table`."""
+
+
+class Doubt(NamedTuple):
+    """A warning about the name under which a measurement counts."""
+
+    kind: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What follows for one source from the facts and the calibrations."""
+
+    source_id: int
+    first_source_id: int
+    """The source that it was before any move."""
+    reading_id: int
+    capture_id: int
+    experiment_id: int
+    label: Label | None
+    outline_id: int
+    scale: Scale | None
+    exclusion: str | None
+    is_relabelled: bool
+    state: str
+    reason: str | None = None
+    counts: bool = False
+    question: str | None = None
+    rival_id: int | None = None
+    """The source that counts in its place, or that it replaced."""
+    doubts: tuple[Doubt, ...] = ()
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A picture or a table's row, with its organoid, day, lab, stage, scale and size."""
+
+    source_id: int
+    key: str
+    capture_id: int
+    experiment_id: int
+    experiment: str
+    organoid_id: int | None
+    org_id: str | None
+    clone: str | None
+    day: float | None
+    lab: str | None
+    stage: str
+    objective: str
+    modality: str
+    origin: str
+    path: str
+    folder: str
+    take: str
+    sha256: str | None
+    captured: float | None
+    captured_at: str | None
+    recorded_at: str
+    picture_id: int | None
+    picture_key: str | None
+    width: int | None
+    height: int | None
+    outline_id: int
+    model: str
+    flags: str
+    confidence: float | None
+    organoid_count: int | None
+    um_per_px: float | None
+    area_px: float | None
+    area_um2: float | None
+    area_mm2: float | None
+    volume_mm3: float | None
+    equivalent_diameter_um: float | None
+    sphericity: float | None
+    solidity: float | None
+    state: str
+    reason: str | None
+    counts: bool
+    exclusion: str | None
+    question: str | None
+    rival_id: int | None
+
+    @property
+    def label(self) -> Label | None:
+        if self.org_id is None or self.clone is None or self.day is None or self.lab is None:
+            return None
+        return Label(self.org_id, self.clone, self.day, self.lab, self.stage, self.objective)
+
+    @property
+    def name(self) -> str:
+        return str(self.label or file_name(self.path))
+
+    @property
+    def frame(self) -> tuple[int, int] | None:
+        """The width and height of its photograph. None for a scan or a table's row."""
+        is_photograph = self.modality == PHOTO
+        return (self.width, self.height) if is_photograph and self.width and self.height else None
+
+
+@dataclass(frozen=True)
+class Organoid:
+    id: int
+    org_id: str
+    clone: str
+    experiment_id: int
+    experiment: str
+
+
+@dataclass(frozen=True)
+class ProtocolEvent:
+    day: float
+    name: str
+
+
+@dataclass(frozen=True)
+class SizeGate:
+    first_day: float
+    last_day: float
+    min_diameter_um: float | None = None
+    max_diameter_um: float | None = None
+
+
+@dataclass(frozen=True)
+class Design:
+    """What `experiment.toml` says."""
+
+    control: str | None = None
+    batch: str | None = None
+    events: tuple[ProtocolEvent, ...] = ()
+    size_gates: tuple[SizeGate, ...] = ()
+    stages: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """One entry of the config: a scale, and the pictures that it is for."""
+
+    lab: str
+    image_size: tuple[int, int]
+    um: float
+    px: float
+    """A length in µm and in pixels."""
+    objective: str | None = None
+    usual_objective: str | None = None
+    days: tuple[float, float] | None = None
+    from_date: date | None = None
+    until_date: date | None = None
+
+    @property
+    def um_per_px(self) -> float:
+        return self.um / self.px
+
+    @property
+    def scope(self) -> tuple[object, ...]:
+        """The same for two entries of which one is a correction of the other."""
+        dates = self.from_date, self.until_date
+        return name_key(self.lab), self.image_size, self.objective, self.days, dates
+
+    def __str__(self) -> str:
+        parts = [
+            self.lab,
+            "{} x {}".format(*self.image_size),
+            self.objective or self.usual_objective,
+            "days {:g} to {:g}".format(*self.days) if self.days else None,
+            f"from {self.from_date}" if self.from_date else None,
+            f"until {self.until_date}" if self.until_date else None,
+        ]
+        return ", ".join(filter(None, parts))
+
+
+REFERENCE_STUDY = (
+    Calibration("LabA", (1024, 768), 500, 158, usual_objective="5x"),
+    Calibration("LabB", (1388, 1040), 500, 167, usual_objective="5x"),
+)

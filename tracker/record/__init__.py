@@ -1,0 +1,1 @@
+"""Facts go in here, and what follows from them is worked out. There is no SQL."""

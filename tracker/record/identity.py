@@ -1,0 +1,98 @@
+"""Who a picture shows: what its name says, under the answers that people have given."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from tracker.decisions import Decision, MoveFolder, Numbered, Plate, Step, Suffix
+from tracker.model import Label, Name
+from tracker.naming import name_key, stage_named
+
+Kind = TypeVar("Kind", bound=Decision)
+
+
+def decided(steps: Sequence[Step], kind: type[Kind]) -> list[tuple[Step, Kind]]:
+    """The steps of one kind, in the order in which they were made."""
+    return [(step, step.decision) for step in steps if isinstance(step.decision, kind)]
+
+
+def in_force(steps: Sequence[Step], kind: type[Kind]) -> list[tuple[Step, Kind]]:
+    """Those that no other overrules. There are several only if two PCs each decided."""
+    alike = decided(steps, kind)
+    overruled = {edit for step, _ in alike for edit in step.knew}
+    return [(step, decision) for step, decision in alike if step.edit not in overruled]
+
+
+def with_plate(org_id: str, plate: str) -> str:
+    return f"{plate.replace('_', '-')}-{org_id}" if plate else org_id
+
+
+def _parts(folders: Sequence[str]) -> Iterator[str]:
+    """The names of the folders that a file is in, and then of those that it was in."""
+    return (part for folder in reversed(folders) for part in reversed(folder.split("/")) if part)
+
+
+def _series(folder: str) -> str | None:
+    """`plate` for `Plate3`: what is left of a numbered folder's name."""
+    numbered = re.fullmatch(r"(\D+)\d+", folder)
+    return name_key(numbered[1]) if numbered else None
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The answers that stand for every file like the one asked about, and the declared stages."""
+
+    steps: Sequence[Step]
+    stages: Mapping[int, Sequence[str]]
+
+    def _of(self, kind: type[Kind], experiment_id: int) -> list[tuple[Step, Kind]]:
+        """The latest first."""
+        alike = reversed(decided(self.steps, kind))
+        return [(step, rule) for step, rule in alike if step.experiment_id == experiment_id]
+
+    def experiment_for(self, home_id: int, folders: Sequence[str]) -> int:
+        for step, rule in reversed(decided(self.steps, MoveFolder)):
+            is_inside = name_key(rule.folder) in map(name_key, _parts(folders))
+            if step.home_id == home_id and is_inside and step.experiment_id:
+                return step.experiment_id
+        return home_id
+
+    def read_suffix(self, name: Name, experiment_id: int) -> tuple[Label | None, str | None]:
+        """The label with its suffix worked in, and what that means; None if nobody has said."""
+        label, suffix = name.label, stage_named(name.suffix)
+        if not label or not suffix:
+            return label, "nothing"
+        staged = replace(label, stage=stage_named(f"{label.stage} {suffix}"))
+        if {suffix, staged.stage} & set(self.stages.get(experiment_id, ())):
+            return staged, "stage"
+        # A lab's habits hold across its experiments, unless this one has an answer of its own.
+        answers = self._of(Suffix, experiment_id) + decided(self.steps, Suffix)[::-1]
+        answer = next((rule for _, rule in answers if rule.suffix == suffix), None)
+        if not answer:
+            return staged, None
+        return {
+            "stage": staged,
+            "objective": replace(label, objective=answer.objective),
+            "clone": replace(label, clone=f"{label.clone}_{name.suffix}"),
+            "organoid": replace(label, org_id=f"{label.org_id}-{name.suffix.replace('_', '-')}"),
+        }.get(answer.meaning, label), answer.meaning
+
+    def plate_for(self, experiment_id: int, folders: Sequence[str], since: float = 0) -> str | None:
+        """None if no answer given after `since` covers these folders."""
+        plates = [rule for step, rule in self._of(Plate, experiment_id) if step.made > since]
+        if not plates:
+            return None
+        for part in _parts(folders):
+            for plate in plates:
+                if name_key(plate.folder) == name_key(part):
+                    return plate.name
+            if _series(part) and _series(part) in {_series(plate.folder) for plate in plates}:
+                return part
+        return "" if any(not plate.folder for plate in plates) else None
+
+    def is_numbered(self, experiment_id: int, label: Label) -> bool:
+        return any(
+            label.organoid in rule.organoids and label.day >= rule.first_day
+            for _, rule in self._of(Numbered, experiment_id)
+        )

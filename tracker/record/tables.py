@@ -1,0 +1,128 @@
+"""Earlier measurements, which come as numbers without pictures."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tracker.decisions import Note, Replace, Signature, Step
+from tracker.errors import RefusedChangeError
+from tracker.grouping import grouped
+from tracker.model import IMPORTED, PHOTO, Feature, Measurement, Outline, Source, TableRow
+from tracker.naming import counted, file_name, stage_named
+from tracker.record.captures import same_areas
+from tracker.record.edits import take_effect
+from tracker.store import edits, experiments, measurements, pictures, sources
+from tracker.store.database import Tracker
+
+
+@dataclass(frozen=True)
+class Table:
+    path: str
+    rows: Sequence[TableRow]
+    remarks: Sequence[str] = ()
+    """What in it was not used."""
+
+
+@dataclass(frozen=True)
+class Imported:
+    number: int | None
+    """None if there was nothing new."""
+    added: list[Measurement]
+
+
+def import_table(
+    tracker: Tracker,
+    experiment_id: int,
+    table: Table,
+    signature: Signature,
+    is_placed: bool,
+    may_replace: bool,
+) -> Imported:
+    """All rows or none. `is_placed` if a person has said that it belongs in this experiment."""
+    with tracker.transaction():
+        known = sources.load_sources(tracker, sources.ids_in(tracker, experiment_id))
+        earlier = grouped((s for s in known if not s.picture_id and not s.is_withdrawn), _slot)
+        new = _new_rows(table.rows, earlier, may_replace)
+        if not new:
+            return Imported(None, [])
+        if not is_placed and len(new) == len(_distinct(table.rows)):
+            _check_batch(tracker, experiment_id, table, new, may_replace)
+        edit_id, number = edits.add_edit(tracker, signature)
+        summary = f"Imported {counted(len(new), 'measurement')} from {file_name(table.path)}"
+        steps = [Step(Note(), ". ".join([summary, *table.remarks]), experiment_id)]
+        added = []
+        for row in new:
+            added.append(source_id := _add(tracker, experiment_id, edit_id, table.path, row))
+            if replaced := tuple(source.key for source in earlier.get(_slot(row), ())):
+                summary = "It replaced values that were imported earlier"
+                steps.append(Step(Replace(replaced), summary, experiment_id, source_id))
+        edits.add_steps(tracker, edit_id, steps)
+        take_effect(tracker, steps, added)
+    return Imported(number, measurements.measurements(tracker, added))
+
+
+def _slot(row: TableRow | Source) -> object:
+    name = row.name
+    return name.label and name.label.slot, stage_named(name.suffix), name.take
+
+
+def _distinct(rows: Sequence[TableRow]) -> list[TableRow]:
+    distinct = []
+    for first, *others in grouped(rows, _slot).values():
+        for row in others:
+            if not same_areas([(row.area_px, first.area_px), (row.area_um2, first.area_um2)]):
+                raise RefusedChangeError(
+                    f"{first.place} and {row.place} give different areas for {row.name.label}."
+                    " Delete one, or tell them apart in a `stage` column. Nothing was imported."
+                )
+        distinct.append(first)
+    return distinct
+
+
+def _new_rows(
+    rows: Sequence[TableRow], earlier: dict[object, list[Source]], may_replace: bool
+) -> list[TableRow]:
+    new = []
+    for row in _distinct(rows):
+        if not (known := earlier.get(_slot(row))):
+            new.append(row)
+        elif not same_areas(
+            [(row.area_px, known[-1].area_px), (row.area_um2, known[-1].stated_area_um2)]
+        ):
+            if not may_replace:
+                raise RefusedChangeError(
+                    f"{row.place}: another area for {row.name.label} was imported earlier."
+                    " For another batch use --experiment NAME; for corrected values use --replace."
+                    " Nothing was imported."
+                )
+            new.append(row)
+    return new
+
+
+def _check_batch(
+    tracker: Tracker, experiment_id: int, table: Table, rows: list[TableRow], may_replace: bool
+) -> None:
+    """Every batch has an org01, so a shared id is no proof of a shared organoid."""
+    named = {row.name.label.organoid for row in rows if row.name.label}
+    shared = {
+        one.label.organoid
+        for one in measurements.counting(tracker, experiment_id)
+        if one.label and one.modality == PHOTO and (one.picture_id or not may_replace)
+    } & named
+    if shared:
+        name = experiments.experiment_name(tracker, experiment_id)
+        raise RefusedChangeError(
+            f"{name} already has {counted(len(shared), 'organoid')} with the ids in"
+            f" {file_name(table.path)}. If they are the very same organoids, give --experiment"
+            f" {name}; for another batch, give --experiment NAME. Nothing was imported."
+        )
+
+
+def _add(tracker: Tracker, experiment_id: int, edit_id: int, path: str, row: TableRow) -> int:
+    diameter = sources.diameter_of(row.area_px)
+    features = (Feature("equivalent_diameter", "px", diameter),) if diameter else ()
+    outline = Outline(IMPORTED, area_px=row.area_px, features=features)
+    um_per_px = math.sqrt(row.area_um2 / row.area_px) if row.area_um2 and row.area_px else None
+    source_id = sources.add_row(tracker, experiment_id, edit_id, path, row)
+    sources.add_reading(tracker, source_id, pictures.add_outline(tracker, None, outline), um_per_px)
+    return source_id

@@ -1,0 +1,1 @@
+"""The SQLite file: its formats, its backups and every query, typed."""

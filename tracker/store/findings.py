@@ -1,0 +1,194 @@
+"""What the anomaly rules read, and the findings and growth steps that they leave."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from tracker.anomalies.finding import Finding
+from tracker.anomalies.points import Moment, Point
+from tracker.naming import stage_order
+from tracker.store.database import Row, Tracker, id_list
+
+GrowthStep = tuple[int, int, float, float | None]
+"""A source, the one before it, the fold change and the rate per day."""
+
+
+@dataclass(frozen=True)
+class StoredFinding:
+    """The last of an experiment's findings that share a cause, kind and severity."""
+
+    id: int
+    experiment_id: int
+    cause: str
+    kind: str
+    severity: str
+    message: str
+    source_id: int | None
+    partner_id: int | None
+    organoid_id: int | None
+    org_id: str | None
+    clone: str | None
+    day: float | None
+    lab: str | None
+    stage: str
+    alike: int
+    last_told: str
+    """The day of the report that first told the newest of them; `9` if none has."""
+
+
+def load_points(tracker: Tracker, experiment_id: int, modality: str) -> list[Point]:
+    """Those that count, in order of time."""
+    points = tracker.fetch(
+        Point,
+        "FROM measurement_details WHERE experiment_id = ? AND counts = 1 AND modality = ?",
+        experiment_id,
+        modality,
+    )
+    return sorted(points, key=lambda point: (point.moment, point.lab, point.clone, point.org_id))
+
+
+def set_aside(tracker: Tracker, experiment_id: int) -> set[tuple[int, str, Moment]]:
+    """Organoid, lab and moment of pictures that were taken and then excluded."""
+    rows = tracker.execute(
+        "SELECT organoid_id, lab, day, stage FROM measurement_details WHERE experiment_id = ?"
+        " AND counts = 0 AND modality = 'photo' AND exclusion IS NOT NULL",
+        experiment_id,
+    )
+    return {(key, lab, (day, stage_order(stage), stage)) for key, lab, day, stage in rows}
+
+
+def namesakes(tracker: Tracker, experiment_id: int) -> dict[int, str]:
+    """Sources whose very picture also counts under another name, with that file's path."""
+    return dict(
+        tracker.execute(
+            "SELECT * FROM (SELECT v.source_id, (SELECT prefix || t.path FROM sources t"
+            "  CROSS JOIN verdicts u ON u.source_id = t.id"
+            "  JOIN watch_folders w ON w.id = t.watch_folder_id"
+            "  WHERE t.picture_id = s.picture_id AND t.id != s.id AND u.counts LIMIT 1) AS other"
+            " FROM verdicts v JOIN sources s ON s.id = v.source_id"
+            " WHERE v.experiment_id = ? AND v.counts = 1) WHERE other IS NOT NULL",
+            experiment_id,
+        )
+    )
+
+
+def store_analysis(
+    tracker: Tracker,
+    experiment_id: int,
+    revision: int,
+    findings: Sequence[Finding],
+    steps: Iterable[GrowthStep],
+) -> None:
+    """Does nothing if another process has meanwhile stored a later revision's."""
+    analysed = "SELECT analysed_revision FROM experiments WHERE id = ?"
+    if revision <= tracker.value(analysed, experiment_id):
+        return
+    _bring_in_line(tracker, "findings", "key", experiment_id, map(_finding_row, findings))
+    columns = ("source_id", "previous_source_id", "fold_change", "rate_per_day")
+    step_rows = (dict(zip(columns, step, strict=True)) for step in steps)
+    _bring_in_line(tracker, "growth_steps", "source_id", experiment_id, step_rows)
+    tracker.table("experiments").update(experiment_id, {"analysed_revision": revision})
+
+
+def _finding_row(finding: Finding) -> Row:
+    plain = ("key", "cause", "organoid_id", "clone", "lab", "severity", "message", "summary")
+    return {column: getattr(finding, column) for column in plain} | {
+        "source_id": finding.point and finding.point.source_id,
+        "partner_id": finding.partner and finding.partner.source_id,
+        "day": finding.moment[0] if finding.moment else None,
+        "stage": finding.moment[2] if finding.moment else "",
+        "kind": finding.kind.value,
+    }
+
+
+def _bring_in_line(
+    tracker: Tracker, table: str, key: str, experiment_id: int, rows: Iterable[Row]
+) -> None:
+    """A row that stays keeps its id, which a page that is open may still refer to."""
+    stored = {
+        row[key]: row
+        for row in tracker.rows(
+            f"SELECT rowid AS place, * FROM {table} WHERE experiment_id = ?", experiment_id
+        )
+    }
+    new = []
+    for row in rows:
+        if not (earlier := stored.pop(row[key], None)):
+            new.append(row | {"experiment_id": experiment_id})
+        elif not row.items() <= earlier.items():
+            tracker.table(table).update(earlier["place"], row)
+    # After the new rows, which would otherwise be given the ids of those that go.
+    tracker.table(table).insert_all(new, replace=True)
+    gone = id_list(row["place"] for row in stored.values())
+    tracker.execute(f"DELETE FROM {table} WHERE rowid IN ({gone})")
+
+
+def _stored(tracker: Tracker, where: str, group: str, *parameters: object) -> list[StoredFinding]:
+    return tracker.fetch(
+        StoredFinding,
+        "FROM (SELECT f.*, g.name AS org_id, alike, last_told FROM"
+        " (SELECT max(f.id) AS last, count(*) AS alike,"
+        "  max(coalesce(reported_on, '9')) AS last_told"
+        f"  FROM findings f LEFT JOIN told_findings USING (experiment_id, key) WHERE {where}"
+        f"  GROUP BY {group})"
+        " JOIN findings f ON f.id = last LEFT JOIN known_organoids g ON g.id = organoid_id)"
+        " ORDER BY id",
+        *parameters,
+    )
+
+
+_ALIKE = "experiment_id, cause, kind, severity"
+
+
+def findings_of(tracker: Tracker, experiment_id: int | None) -> list[StoredFinding]:
+    return _stored(tracker, "experiment_id = ?", _ALIKE, experiment_id)
+
+
+def open_warnings(tracker: Tracker) -> list[StoredFinding]:
+    return _stored(tracker, "severity = 'warning'", _ALIKE)
+
+
+def warnings_on(tracker: Tracker, source_id: int) -> list[StoredFinding]:
+    return _stored(tracker, "source_id = ? AND +severity = 'warning'", "f.id", source_id)
+
+
+def warnings_like(tracker: Tracker, finding_id: int) -> list[StoredFinding]:
+    """Each of those that share its cause and kind."""
+    like = f"({_ALIKE}) = (SELECT {_ALIKE} FROM findings WHERE id = ? AND severity = 'warning')"
+    return _stored(tracker, like, "f.id", finding_id)
+
+
+def warned(tracker: Tracker, experiment_id: int | None) -> tuple[set[int], set[int]]:
+    """The sources, and the organoids, that have an open warning."""
+    rows = tracker.execute(
+        "SELECT source_id, organoid_id FROM findings WHERE experiment_id = ?"
+        " AND severity = 'warning'",
+        experiment_id,
+    ).fetchall()
+    return {row[0] for row in rows} - {None}, {row[1] for row in rows} - {None}
+
+
+def count_warnings(tracker: Tracker) -> int:
+    """As the `anomalies` view counts them."""
+    return int(tracker.value("SELECT count(summary) FROM findings WHERE severity = 'warning'"))
+
+
+def count_to_check(tracker: Tracker) -> int:
+    """The files of one question count once, and so do warnings with one cause."""
+    return int(
+        tracker.value(
+            "SELECT (SELECT count(*) FROM seen_files WHERE state IN ('held', 'failed'))"
+            " + (SELECT count(DISTINCT coalesce(question, source_id)) FROM verdicts"
+            "    WHERE state = 'held') + count(*)"
+            " FROM (SELECT DISTINCT experiment_id, cause FROM findings WHERE severity = 'warning')"
+        )
+    )
+
+
+def revision(tracker: Tracker) -> str:
+    """Changes whenever a measurement, a finding or an unread file does."""
+    return str(
+        tracker.execute(
+            "SELECT total(revision), total(analysed_revision),"
+            " (SELECT count(*) FROM seen_files WHERE state IN ('held', 'failed')) FROM experiments"
+        ).fetchone()
+    )

@@ -1,0 +1,97 @@
+"""Pictures, their previews and their outlines."""
+
+from dataclasses import replace
+
+from xxhash import xxh3_128_hexdigest
+
+from tracker.model import Feature, Outline, Picture
+from tracker.store.database import Tracker, timestamp
+
+_COLUMNS = ("model", "flags", "confidence", "organoid_count", "blur", "x", "y", "area_px")
+
+
+def preview_key(width: int, height: int, jpeg: bytes) -> str:
+    return f"{width}x{height}:{xxh3_128_hexdigest(jpeg)}"
+
+
+def find_picture(
+    tracker: Tracker, picture: Picture, sha256: str | None, by_preview: bool = True
+) -> int | None:
+    """By its pixels. One from format 1 is known only by its file's bytes, or by its preview."""
+    found: int | None = tracker.value(
+        "SELECT coalesce((SELECT id FROM pictures WHERE key = ?),"
+        " (SELECT picture_id FROM sources WHERE sha256 = ?),"
+        " (SELECT max(id) FROM pictures WHERE preview_key = ?))",
+        picture.key,
+        sha256,
+        preview_key(picture.width, picture.height, picture.preview_jpeg) if by_preview else None,
+    )
+    return found
+
+
+def add_picture(tracker: Tracker, picture: Picture, former_key: str | None = None) -> int:
+    columns = {key: value for key, value in vars(picture).items() if key != "preview_jpeg"}
+    picture_id = tracker.insert("pictures", columns | {"preview_key": former_key})
+    set_preview(tracker, picture_id, picture.preview_jpeg)
+    return picture_id
+
+
+def set_preview(tracker: Tracker, picture_id: int, jpeg: bytes) -> None:
+    tracker.table("previews").insert({"picture_id": picture_id, "jpeg": jpeg}, replace=True)
+
+
+def preview_of(tracker: Tracker, picture_id: int | None) -> bytes | None:
+    jpeg: bytes | None = tracker.value("SELECT jpeg FROM previews WHERE picture_id = ?", picture_id)
+    return jpeg
+
+
+def outline_ids(tracker: Tracker, picture_id: int | None) -> list[int]:
+    """In the order in which they were made."""
+    return tracker.column("SELECT id FROM outlines WHERE picture_id = ? ORDER BY id", picture_id)
+
+
+def load_outline(tracker: Tracker, outline_id: int) -> Outline:
+    [row] = tracker.rows(
+        f"SELECT {', '.join(_COLUMNS)}, png AS patch_png FROM outlines"
+        " LEFT JOIN patches ON outline_id = id WHERE id = ?",
+        outline_id,
+    )
+    features = tracker.execute(
+        "SELECT name, unit, value FROM outline_features WHERE outline_id = ? ORDER BY name",
+        outline_id,
+    )
+    row["flags"] = tuple(filter(None, row["flags"].split(",")))
+    return Outline(**row, features=tuple(Feature(*feature) for feature in features))
+
+
+def add_outline(
+    tracker: Tracker, picture_id: int | None, outline: Outline, made_at: str | None = None
+) -> int:
+    """An outline that the picture already has is not stored again."""
+    for known in outline_ids(tracker, picture_id):
+        if _comparable(load_outline(tracker, known)) == _comparable(outline):
+            return known
+    outline_id = tracker.insert(
+        "outlines",
+        {column: getattr(outline, column) for column in _COLUMNS}
+        | {"flags": ",".join(outline.flags), "picture_id": picture_id}
+        | {"made_at": made_at or timestamp()},
+    )
+    if outline.patch_png:
+        tracker.insert("patches", {"outline_id": outline_id, "png": outline.patch_png})
+    tracker.table("outline_features").insert_all(
+        {"outline_id": outline_id, **feature._asdict()} for feature in outline.features
+    )
+    return outline_id
+
+
+def _comparable(outline: Outline) -> Outline:
+    """Without the last digits, in which two processors may differ. NaN is stored as NULL."""
+    features = (
+        Feature(name, "", float(f"{value:.6g}"))
+        for name, _, value in outline.features
+        if value is not None and value == value
+    )
+    return replace(
+        outline, confidence=None, blur=None, patch_png=None, features=tuple(sorted(features))
+    )
