@@ -147,6 +147,7 @@ class Source:
     is_mask: bool = False
     modified: float = 0
     noticed: float = 0
+    merged: float | None = None
     successor_id: int | None = None
     """The source that this one became when its file was renamed, moved or given other tags."""
     is_withdrawn: bool = False

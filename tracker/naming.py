@@ -63,7 +63,12 @@ def stage_order(stage: str) -> int:
     """-1 for a stage that comes first within its day, 1 for one that comes last, otherwise 0."""
     if re.match(r"before|pre(?![a-z])|preembed", stage):
         return -1
-    return 1 if re.match(r"after(?!noon)|post(?!er)", stage) else 0
+    return 1 if re.match(r"after|post", stage) else 0
+
+
+def marks_event(stage: str) -> bool:
+    """Whether it is just before or after a step of the protocol, as `afternoon` is not."""
+    return bool(stage_order(stage)) and not re.match(r"afternoon|poster|beforehand", stage)
 
 
 def split_stage(words: str) -> tuple[str, str]:

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support import ROOT, Lab, pdf_text
+from tests.support import ROOT, Lab, pdf_text, with_comment
 from tests.tracker.released.keep import contents
 
 RELEASED = ROOT / "tests/tracker/released"
@@ -44,3 +44,69 @@ def test_work_goes_on_in_it(old):
     assert "embedding" in pdf_text(old("report", "--experiment", "batch").strip())
     old("export")
     assert len(list(old.folder.glob("export/batch/masks/*.png"))) == 7
+
+
+@pytest.fixture
+def mistaken(lab):
+    """Release 0.1.0 let one plate, a dish, a stale day and a half-size export replace others."""
+    shutil.unpack_archive(RELEASED / "format-1-mistakes.zip", lab.folder)
+    return lab
+
+
+def test_what_counted_still_counts_and_doubtful_replacements_become_warnings(mistaken):
+    mistaken("history")
+    assert [path.name for path in mistaken.folder.glob("backups/*")] == [
+        "tracker-before-upgrade-from-format-1.db"
+    ]
+    views = json.loads((mistaken.folder / "views.json").read_text())
+    earlier = views.pop("anomalies")
+    for view, kept in views.items():
+        assert contents(mistaken, view, kept["columns"]) == kept, view
+    now = contents(mistaken, "anomalies")["rows"]
+    assert all(row in now for row in earlier["rows"])
+    assert [(row[0], row[1], row[6]) for row in now if row not in earlier["rows"]] == [
+        ("dish", "dish", "replaced_unasked"),
+        ("inbox", "org01", "replaced_unasked"),
+        ("inbox", "org03", "replaced_unasked"),
+        ("names", "org01", "unclear_suffix"),
+        ("plates", "A1", "replaced_unasked"),
+        ("plates", "A2", "replaced_unasked"),
+    ]
+
+
+def test_answers_bring_back_what_an_earlier_release_had_replaced(mistaken):
+    for file, *answer in (
+        ("drug/A1_wt_d02_LabA.jpg", "plate"),
+        ("dish_wt_d40_LabA_3.jpg", "organoids"),
+        ("inbox/org01_wt_d02_LabA.jpg", "day", 5),
+        ("org01_wt_d02_LabA_DMSO.jpg", "clone"),
+    ):
+        mistaken("answer", file, *answer)
+    mistaken("relabel", "org03_wt_d02_LabA.jpg", "--replace")
+    mistaken("undo", 2)
+    counted = mistaken.counted()
+    assert [key[1:] for key in sorted(counted) if key[0] != "names"] == [
+        *((f"dish-{number}", 40) for number in (1, 2, 3)),
+        *(("org01", 2), ("org01", 5), ("org02", 5), ("org03", 5)),
+        *((f"{plate}-{well}", 2) for plate in ("drug", "vehicle") for well in ("A1", "A2")),
+    ]
+    assert counted["inbox", "org02", 5].endswith("_2.jpg")
+    assert counted["inbox", "org03", 5].endswith(".jpg")
+    kinds = {kind for _, _, kind in mistaken.warnings()}
+    assert kinds.isdisjoint({"replaced_unasked", "unclear_suffix"})
+
+
+def test_a_moved_lab_folder_goes_on_and_knows_its_pictures_under_other_tags(mistaken):
+    excluded = mistaken.inbox / "org04_wt_d02_LabA.jpg"
+    excluded.write_bytes(with_comment(excluded.read_bytes()))
+    mistaken.photograph("org05_wt_d02_LabA.jpg")
+    mistaken.ingest()
+    assert [key[1] for key in sorted(mistaken.counted()) if key[0] == "inbox"] == [
+        "org01",
+        "org02",
+        "org03",
+        "org05",
+    ]
+    assert mistaken.column("SELECT reason FROM files WHERE path LIKE '%org04%'") == [
+        "Excluded: bubble"
+    ]

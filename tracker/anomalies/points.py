@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from tracker.model import Design, ProtocolEvent
-from tracker.naming import in_words, stage_order
+from tracker.naming import in_words, marks_event, stage_order
 
 Moment = tuple[float, int, str]
 """Day, the stage's place within the day, and stage."""
@@ -79,6 +79,10 @@ def event_between(earlier: Moment, later: Moment, events: Iterable[ProtocolEvent
     for event in events:
         if earlier[:2] < (event.day, -0.5) < later[:2]:
             return event.name
-    if earlier[2] != later[2] and (earlier[0] == later[0] or earlier[1] < 0 or later[1] > 0):
+    ends, starts = (
+        earlier[1] < 0 and marks_event(earlier[2]),
+        later[1] > 0 and marks_event(later[2]),
+    )
+    if earlier[2] != later[2] and (earlier[0] == later[0] or ends or starts):
         return "the change of stage"
     return None

@@ -1,6 +1,6 @@
 """Turns the answer to a question into an edit that settles every file like those asked about."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import cast
@@ -137,6 +137,12 @@ def _with_companions(tracker: Tracker, question: Question, one_day: bool) -> lis
     ]
 
 
+def _beyond(question: Question, files: Sequence[Measurement]) -> str:
+    asked = {file.source_id for file in question.files}
+    others = sum(file.source_id not in asked for file in files)
+    return f", including {others} that came with the held ones" if others else ""
+
+
 def _start(one: Measurement) -> float:
     return (one.captured or 0) - (one.day or 0) * DAY
 
@@ -161,9 +167,8 @@ def _another_day(tracker: Tracker, question: Question, day: float) -> list[Step]
             f"These are named for {len(days)} different days, so one day cannot be right for all."
         )
     captures = _captures(_with_companions(tracker, question, one_day=True))
-    summary = (
-        f"Said that {counted(len(captures), 'picture')} of day {days.pop():g} belong to day {day:g}"
-    )
+    summary = f"Moved {counted(len(captures), 'picture')} from day {days.pop():g} to day {day:g}"
+    summary += _beyond(question, [file for file, _ in captures])
     return _relabel_all(tracker, [(f, replace(label, day=day)) for f, label in captures], summary)
 
 
@@ -173,6 +178,7 @@ def _another_experiment(tracker: Tracker, question: Question, experiment_id: int
         raise RefusedChangeError(f"They are in {name} already. Name another experiment.")
     files = _with_companions(tracker, question, one_day=False)
     summary = f"Moved {counted(len(files), 'file')} from {files[0].experiment} to {name}"
+    summary += _beyond(question, files)
     steps = moving_to(tracker, (file.source_id for file in files), experiment_id)
     if question.kind in ("folder", "plate") and question.subject:
         steps.append(Step(MoveFolder(question.subject), "", experiment_id, files[0].source_id))

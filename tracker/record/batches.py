@@ -15,12 +15,13 @@ LONGEST_COPY_DELAY = 21 * DAY
 
 def _start(take: Take) -> float:
     """When day 0 was. For a table's row: the latest that it can have been."""
-    return (take.captured if take.is_picture else take.arrival[0]) - take.day * DAY
+    return (take.captured if take.is_picture else take.files[0].noticed) - take.day * DAY
 
 
 def of_another_batch(takes: Sequence[Take]) -> dict[Take, Hold]:
     """Each of one organoid's takes that does not fit the history which arrived first."""
-    takes = sorted((take for take in takes if take.exclusion is None), key=lambda t: t.arrival)
+    takes = [t for t in takes if t.exclusion is None and t.best.former_state != "overwritten"]
+    takes.sort(key=lambda take: take.arrival)
     starts = list(map(_start, takes))
     times = [take.captured for take in takes]
     if not takes or min(max(both) - min(both) for both in (starts, times)) <= LONGEST_RETAKE_DELAY:

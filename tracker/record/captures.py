@@ -29,26 +29,25 @@ def without_export_folder(folder: str) -> str:
 class Trail:
     """A source as it is now, after whatever renames, moves and tag edits."""
 
+    source: Source
     selves: list[Source]
-    """What it was, in order, and last what it is."""
+    """All that it has been, in the order in which they turned up."""
     steps: list[Step] = field(default_factory=list)
     experiment_id: int = 0
     label: Label | None = None
+    """What its name says and, once its capture has been identified, what it shows."""
     suffix_meaning: str | None = None
-
-    @property
-    def source(self) -> Source:
-        return self.selves[-1]
+    exclusion: str | None = None
 
     @cached_property
     def name(self) -> Name:
         """A new name that says nothing is no reason to drop a measurement."""
-        named = [source.name for source in self.selves if source.name.label]
+        named = [source.name for source in (*self.selves, self.source) if source.name.label]
         return named[-1] if named else self.source.name
 
     @cached_property
     def folders(self) -> list[str]:
-        return [without_export_folder(source.folder) for source in self.selves]
+        return [without_export_folder(source.folder) for source in (*self.selves, self.source)]
 
     @property
     def place(self) -> tuple[str, str]:
@@ -58,7 +57,12 @@ class Trail:
     @property
     def arrival(self) -> tuple[float, float, float, str]:
         first = self.selves[0]
-        return first.noticed, first.captured, first.modified, first.path
+        return first.merged or first.noticed, first.captured, first.modified, first.path
+
+    @property
+    def noticed(self) -> float:
+        """On the PC that first had it."""
+        return self.selves[0].noticed
 
     @cached_property
     def former_state(self) -> str | None:
@@ -82,7 +86,7 @@ def trails_of(sources: Sequence[Source], steps: Sequence[Step], rules: Rules) ->
         selves = [source]
         for later in selves:
             selves += before.get(later.id, [])
-        trail = Trail([*sorted(selves[1:], key=lambda s: (s.noticed, s.id)), source])
+        trail = Trail(source, sorted(selves, key=lambda s: (s.noticed, s.id)))
         trail.steps = [step for one in trail.selves for step in on_source.get(one.id, [])]
         trails.append(trail)
     if steps:
@@ -109,13 +113,13 @@ def _pass_on_to_copies(trails: list[Trail]) -> None:
     with_pictures = (trail for trail in trails if trail.source.picture_id)
     for twins in grouped(with_pictures, lambda t: (t.source.picture_id, t.name.label)).values():
         made = [(trail, step) for trail in twins for step in trail.steps]
-        for trail in twins:
+        for trail in (twin for twin in twins if not twin.former_state):
             trail.steps += [
                 step
                 for other, step in made
                 if other.source.experiment_id != trail.source.experiment_id
                 and isinstance(step.decision, Exclude | Relabel)
-                and step.made < trail.arrival[0]
+                and step.made < trail.noticed
             ]
 
 
@@ -180,6 +184,9 @@ def same_areas(pairs: Sequence[tuple[float | None, float | None]]) -> bool:
 
 
 def _belongs_to(trail: Trail, files: list[Trail], likeness: Likeness) -> bool:
+    # Format 1 named each file by itself, so its captures are put together once they are named.
+    if trail.former_state and any(other.former_state for other in files):
+        return False
     if any(len({moved_to(trail.steps), moved_to(f.steps)} - {None}) > 1 for f in files):
         return False
     if any(is_copy(trail, other) for other in files):
@@ -197,10 +204,10 @@ def _form(trail: Trail) -> tuple[object, ...]:
 
 def _are_two_captures(one: Trail, other: Trail, likeness: Likeness) -> bool:
     """One press of the button gives one file of each form."""
-    if is_copy(one, other):
-        return False
-    is_former = one.former_capture and other.former_capture
-    return bool(is_former) or (_form(one) == _form(other) and not _is_resaved(one, other, likeness))
+    if one.former_state and other.former_state:
+        return True
+    is_same_form = _form(one) == _form(other)
+    return is_same_form and not is_copy(one, other) and not _is_resaved(one, other, likeness)
 
 
 def _is_resaved(one: Trail, other: Trail, likeness: Likeness) -> bool:
@@ -208,7 +215,7 @@ def _is_resaved(one: Trail, other: Trail, likeness: Likeness) -> bool:
     earlier, later = sorted((one, other), key=lambda trail: trail.arrival)
     return (
         any(
-            isinstance(step.decision, Exclude | Relabel | Correct) and step.made < later.arrival[0]
+            isinstance(step.decision, Exclude | Relabel | Correct) and step.made < later.noticed
             for step in earlier.steps
         )
         and one.place == other.place

@@ -97,6 +97,9 @@ def takes_of(
 ) -> list[Take]:
     named = [_identified(files, rules, on_picture) for files in captures]
     _ask_for_plates(named, rules)
+    for take in named:
+        for file in take.files:
+            file.label, file.exclusion = take.label, take.exclusion
     takes = []
     for namesakes in grouped(named, _where_it_counts).values():
         merged: list[Take] = []
@@ -119,7 +122,7 @@ def _where_it_counts(take: Take) -> object:
     source = take.files[0].source
     if not take.label or take.hold or source.is_withdrawn:
         return source.id
-    objective = "" if take.is_former else take.label.objective
+    objective = "" if any(file.former_state for file in take.files) else take.label.objective
     return take.experiment_id, take.slot, objective
 
 
@@ -176,7 +179,7 @@ def _read_name(take: Take, label: Label, rules: Rules) -> None:
     suffix = first.name.suffix
     if first.suffix_meaning == "exclude":
         take.label, take.exclusion = None, take.exclusion or f"its name has _{suffix}"
-    elif first.suffix_meaning is None and take.is_former:
+    elif first.suffix_meaning is None and any(file.former_state for file in take.files):
         message = (
             f"Names with _{suffix.lower()} count as a time point of their own, at the usual scale,"
             f" although nobody has declared that a stage. {ASK}"
@@ -218,7 +221,7 @@ def _choose_file(take: Take, scales: Scales, on_picture: StepsByPicture) -> None
 
     def preference(file: Trail) -> tuple[object, ...]:
         source = file.source
-        scale = take.label and scales.of(source, take.label)
+        scale = file.label and scales.of(source, file.label)
         return (
             not decided(on_picture.get(source.picture_id, ()), Correct),
             source.area_px is None,
@@ -255,10 +258,10 @@ def _choose_file(take: Take, scales: Scales, on_picture: StepsByPicture) -> None
 
 def _doubt_export(take: Take, original: Trail, scales: Scales) -> None:
     """Format 1 measured a capture's latest file, which could be a mask or a smaller export."""
-    assert take.label
     sizes = [
         (file.source.area_px or 0)
-        * (scale.um_per_px if (scale := scales.of(file.source, take.label)) else 1) ** 2
+        * (scale.um_per_px if (scale := file.label and scales.of(file.source, file.label)) else 1)
+        ** 2
         for file in (take.best, original)
     ]
     if abs(sizes[0] - sizes[1]) > 0.03 * sizes[1]:

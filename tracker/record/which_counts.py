@@ -126,11 +126,11 @@ def _in_series(take: Take, winner: Take | None, last: Take, unasked: dict[Take, 
 
 def _order_taken(take: Take) -> tuple[object, ...]:
     number = int(take.best.name.take) if take.best.name.take.isdecimal() else 0
-    is_current = take.best.former_state != "overwritten"
+    standing = {"overwritten": 0, "superseded": 1}.get(take.best.former_state or "", 2)
     first = take.best.selves[0]
     return (
         take.is_picture,
-        is_current,
+        standing,
         take.captured,
         number,
         first.modified,

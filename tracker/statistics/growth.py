@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 
 from tracker.anomalies.points import event_between
 from tracker.model import ProtocolEvent
+from tracker.naming import marks_event
 from tracker.statistics.labs import ORGANOID, TIME
 
 
@@ -31,7 +32,8 @@ def with_phases(logs: pd.DataFrame, events: Sequence[ProtocolEvent]) -> pd.DataF
     """Adds `phase`, `phase_from` and `phase_to`. Only before_ and after_ stages start a phase."""
     times = logs[TIME].drop_duplicates().sort_values(TIME)
     moments = [
-        (day, order, stage if order else "") for day, order, stage in times.itertuples(index=False)
+        (day, order, stage) if marks_event(stage) else (day, 0, "")
+        for day, order, stage in times.itertuples(index=False)
     ]
     breaks = [False, *(event_between(a, b, events) is not None for a, b in pairwise(moments))]
     times = times.assign(phase=np.cumsum(breaks[: len(times)]) + 1)

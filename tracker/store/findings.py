@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tracker.anomalies.finding import Finding
 from tracker.anomalies.points import Moment, Point
+from tracker.grouping import grouped
 from tracker.naming import stage_order
 from tracker.store.database import Row, Tracker, id_list
 
@@ -58,17 +59,21 @@ def set_aside(tracker: Tracker, experiment_id: int) -> set[tuple[int, str, Momen
 
 def namesakes(tracker: Tracker, experiment_id: int) -> dict[int, str]:
     """Sources whose very picture also counts under another name, with that file's path."""
-    return dict(
-        tracker.execute(
-            "SELECT * FROM (SELECT v.source_id, (SELECT prefix || t.path FROM sources t"
-            "  CROSS JOIN verdicts u ON u.source_id = t.id"
-            "  JOIN watch_folders w ON w.id = t.watch_folder_id"
-            "  WHERE t.picture_id = s.picture_id AND t.id != s.id AND u.counts LIMIT 1) AS other"
-            " FROM verdicts v JOIN sources s ON s.id = v.source_id"
-            " WHERE v.experiment_id = ? AND v.counts = 1) WHERE other IS NOT NULL",
-            experiment_id,
-        )
+    rows = tracker.execute(
+        "SELECT picture_id, source_id, path FROM measurement_details WHERE +counts AND"
+        " picture_id IN"
+        " (SELECT picture_id FROM verdicts v JOIN sources s ON s.id = source_id"
+        "  WHERE v.experiment_id = ? AND counts = 1"
+        "  AND EXISTS (SELECT 1 FROM sources WHERE picture_id = s.picture_id AND id != s.id))"
+        " ORDER BY +source_id",
+        experiment_id,
     )
+    return {
+        row[1]: twins[-2 if row is twins[-1] else -1][2]
+        for twins in grouped(rows, lambda row: row[0]).values()
+        if len(twins) > 1
+        for row in twins
+    }
 
 
 def store_analysis(

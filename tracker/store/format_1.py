@@ -50,8 +50,6 @@ INSERT INTO seen_files
     SELECT path, experiment_id, signature, seen_at, reported_on, capture_id, state, reason
     FROM old_seen_files ORDER BY id;
 UPDATE seen_files SET read_signature = signature WHERE source_id;
-UPDATE seen_files SET has_copy = 1 WHERE source_id IN (SELECT id FROM captures WHERE picture_id IN
-    (SELECT picture_id FROM captures WHERE NOT retired GROUP BY 1 HAVING count(*) > 1));
 INSERT INTO told_findings
     SELECT experiment_id, key, reported_on FROM old_findings WHERE reported_on IS NOT NULL;
 DELETE FROM settings WHERE key = 'calibrations';
@@ -121,7 +119,7 @@ def _sources(db: Database, identity: str) -> Iterator[Row]:
                 "key": _key(identity, old["id"], old["recorded_at"], old["sha256"]),
                 "folder": folder,
                 "modified": old["modified"] or 0,
-                "noticed": _seconds(old["recorded_at"]),
+                "noticed": _seconds(old["recorded_at"]) + old["id"] * 1e-6,
                 "known_on": min(old["captured_at"] or "9", old["recorded_at"])[:10],
                 "former_state": "overwritten" if old["retired"] else state,
                 "former_capture": _key(
@@ -154,6 +152,8 @@ def _carry_edits(db: Database, identity: str) -> None:
             "SELECT h.*, picture_id, c.outline_id, k.key || '|' || g.key AS organoid,"
             " EXISTS (SELECT 1 FROM changes WHERE batch = h.batch AND action = 'accept') AS"
             " accepts,"
+            " EXISTS (SELECT 1 FROM changes WHERE batch = h.batch"
+            "  AND undone_by IS NOT h.undone_by) AS is_partly_undone,"
             " coalesce(capture_id, (SELECT max(id) FROM captures"
             "  WHERE organoid_id = h.organoid_id AND NOT retired)) AS source_id"
             " FROM changes h LEFT JOIN captures c ON c.id = capture_id"
@@ -162,7 +162,7 @@ def _carry_edits(db: Database, identity: str) -> None:
         )
     ):
         # A new file name could undo one half of a swap, which then becomes an edit of its own.
-        is_split = old["undone_by"] == "a new file name"
+        is_split = old["undone_by"] == "a new file name" and old["is_partly_undone"]
         which = (0, old["id"]) if is_split or not old["batch"] else (old["batch"], 0)
         key = _key(identity, old["batch"], which[1], old["made_at"])
         if which not in edit_ids:
@@ -178,7 +178,7 @@ def _carry_edits(db: Database, identity: str) -> None:
             {column: old[column] for column in ("experiment_id", "summary", "reported_on")}
             | {"edit_id": edit_ids[which], "source_id": old["source_id"], "outline_id": outline_id}
             | {"action": action, "decision": json.dumps(decision)}
-            | {"knew": " ".join(earlier) if action in ("Relabel", "Correct") else ""}
+            | {"knew": " ".join(set(earlier) - {key}) if action in ("Relabel", "Correct") else ""}
         )
         earlier.append(key)
 
@@ -215,5 +215,5 @@ def _acceptance(db: Database, old: Row) -> dict[str, Any]:
         " FROM old_outlines WHERE id = ?",
         [old["experiment_id"], old["value"], which],
     )
-    is_lapsed = which != old["outline_id"]
-    return {"kind": "" if is_lapsed else kind, "area_px": area_px, "told_with": told or ""}
+    # Without its finding, it had lapsed.
+    return {"kind": kind if told else "", "area_px": area_px, "told_with": told or ""}

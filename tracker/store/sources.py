@@ -21,7 +21,7 @@ _SELECT = """
            s.suffix, s.take, s.variant, s.rank, s.stem, s.problem,
            s.id, s.key, s.experiment_id,
            w.prefix || s.path, s.folder, s.origin, s.modality, s.picture_id, p.key, p.width,
-           p.height, p.is_mask, s.modified, s.noticed, s.successor_id,
+           p.height, p.is_mask, s.modified, s.noticed, s.merged, s.successor_id,
            (s.ended_at IS NOT NULL AND s.successor_id IS NULL)
              OR (SELECT undone_at FROM edits WHERE id = s.import_id) IS NOT NULL,
            s.former_state, s.former_capture,

@@ -88,9 +88,12 @@ class Union:
         identity = self._theirs.setting("identity")
         rows = self._theirs.rows(
             "SELECT s.*, prefix FROM sources s JOIN watch_folders w ON w.id = watch_folder_id"
-            " ORDER BY noticed, modified, s.id"
+            " ORDER BY coalesce(merged, noticed), s.id"
         )
-        for place, row in enumerate(rows):
+        # Those that turned up together stay together, so that the same one of them is first.
+        turns = sorted({row["merged"] or row["noticed"] for row in rows})
+        places = {turn: place for place, turn in enumerate(turns)}
+        for row in rows:
             their_id, prefix = row["id"], row.pop("prefix")
             row |= {
                 "path": prefix + row["path"],
@@ -103,7 +106,7 @@ class Union:
                     | dict.fromkeys(("id", "reported_on", *_MARKS))
                     | {
                         "origin": row["origin"] or identity,
-                        "noticed": now + place * 1e-6,
+                        "merged": now + places[row["merged"] or row["noticed"]] * 1e-6,
                         "watch_folder_id": 0,
                         "import_id": self._edits[row["import_id"]],
                         "picture_id": self._picture(row["picture_id"], row["sha256"]),
@@ -124,7 +127,7 @@ class Union:
             wanted = {"ended_at": theirs["ended_at"]}
             wanted["successor_id"] = self._sources[theirs["successor_id"]]
         if theirs["former_state"] and not theirs["origin"]:
-            fixed = ("id", "origin", "noticed", "watch_folder_id", "import_id", "picture_id")
+            fixed = ("id", "origin", "merged", "watch_folder_id", "import_id", "picture_id")
             wanted |= {
                 column: value
                 for column, value in theirs.items()

@@ -104,6 +104,7 @@ CREATE TABLE sources (
     stated_diameter_um REAL,
     modified REAL NOT NULL DEFAULT 0,
     noticed REAL NOT NULL,
+    merged REAL,
     recorded_at TEXT NOT NULL,
     known_on TEXT NOT NULL,
     former_state TEXT,
