@@ -66,11 +66,13 @@ def is_mask(pixels: Array) -> bool:
     counts = np.bincount(sample.sum(axis=2).ravel())
     if not tolerance:  # labels, whose background is the lowest; in a dark photograph it is not
         return bool(np.count_nonzero(counts) == 2 or not counts[: counts.argmax()].any())
-    near = np.ones(2 * tolerance * sample.shape[2] + 1)
-    background = np.abs(np.arange(len(counts)) - counts.argmax()) <= len(near) // 2
-    drawn = np.where(background, 0, counts)
-    is_one_value = np.convolve(drawn, near[: len(near) // 2]).max() >= 0.7 * drawn.sum() > 0
-    return bool(is_one_value or np.count_nonzero(counts) <= 8)
+    is_ground = np.abs(np.arange(len(counts)) - counts.argmax()) <= tolerance * sample.shape[2]
+    drawn = np.where(is_ground, 0, counts)
+    # JPEG disturbs only the edge, whereas a camera's noise leaves no value exact.
+    is_exact = (
+        counts.max() >= 0.7 * counts[is_ground].sum() and drawn.max() >= 0.4 * drawn.sum() > 0
+    )
+    return bool(is_exact or np.count_nonzero(counts) <= 8)
 
 
 def _as_seen_in(view: View, outline: Outline) -> Array:

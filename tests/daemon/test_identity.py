@@ -165,6 +165,15 @@ def test_a_mask_never_counts_and_one_answer_dismisses_all(lab):
     lab("status")
 
 
+@pytest.mark.parametrize("extension", [".tif", ".jpg"])
+def test_an_evenly_dark_organoid_on_a_plain_ground_is_no_mask(lab, extension):
+    noise = np.random.default_rng(0).normal(0, 1.5, DISC.shape)
+    grey = 200 - cv2.GaussianBlur(DISC, (0, 0), 2) * (190 / 255) + noise
+    lab.put(NAME + extension, encoded(grey.astype(np.uint8), extension))
+    lab.ingest()
+    assert lab.areas() == about(np.count_nonzero(DISC))
+
+
 def test_archiving_loses_nothing(lab):
     lab("experiment", "new", "January")
     for name in ("org01", "org02"):
