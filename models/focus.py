@@ -21,13 +21,13 @@ def edge_blur(grey: Array) -> float:
     Blurring a sharp edge flattens it much, and a blurred one little (Zhuo and Sim, 2011).
     """
     near, far = 1.0, 2.5
-    slopes = []
+    values, slopes = grey.astype(np.float32), []
     for sigma in (near, far):
-        smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), sigma)
+        smooth = cv2.GaussianBlur(values, (0, 0), sigma)
         slopes.append(
             cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)).ravel()
         )
-    strongest = slopes[0] >= np.sort(slopes[0][::7])[-slopes[0].size // 350]
+    strongest = np.flatnonzero(slopes[0] >= np.sort(slopes[0][::7])[-slopes[0].size // 350])
     flattening = (slopes[0][strongest].mean() / (slopes[1][strongest].mean() + 1e-9)) ** 2
     if flattening <= 1.01:
         return float(max(grey.shape))

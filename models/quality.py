@@ -56,6 +56,11 @@ def is_mask(pixels: Array) -> bool:
     A burnt-out background is flat too, but no organoid is, and a mask's edge has no slope.
     """
     step = max(1, min(pixels.shape[:2]) // 96)
+    if (
+        np.mean(pixels[:: 4 * step, : -step : 4 * step] == pixels[:: 4 * step, step :: 4 * step])
+        < 0.6
+    ):
+        return False  # a camera's noise, which settles most pictures quickly
     sample = np.atleast_3d(pixels[::step, ::step]).astype(np.int32)
     low, high = int(sample.min()), int(sample.max())
     if low == high or (low > 8 and high > 32):
@@ -86,7 +91,8 @@ def _as_seen_in(view: View, outline: Outline) -> Array:
 
 
 def _count(inside: Array) -> int:
-    areas = cv2.connectedComponentsWithStats(inside.view(np.uint8))[2][1:, cv2.CC_STAT_AREA]
+    found, parts = cv2.connectedComponents(inside.view(np.uint8))
+    areas = np.bincount(parts[inside])[1:] if found > 2 else np.ones(found - 1)
     return int((areas >= SMALLEST_COMPANION * areas.max(initial=0)).sum())
 
 

@@ -123,9 +123,16 @@ class Tracker:
     def table(self, name: str) -> Table:
         return Table(self.db, name)
 
-    def insert(self, table: str, values: Mapping[str, Any]) -> int:
-        """Returns the new row's id."""
-        return self.table(table).insert(dict(values)).last_rowid or 0
+    def insert(self, table: str, *rows: Mapping[str, Any]) -> int:
+        """Returns the last row's id. For the rows that each picture adds.
+
+        sqlite-utils looks at the schema on every call, which would slow `ingest` by a twentieth.
+        """
+        last = 0
+        for row in rows:
+            sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+            last = self._connection.execute(sql, tuple(row.values())).lastrowid or 0
+        return last
 
     def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
         return self.db.execute(sql, parameters)

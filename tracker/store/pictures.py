@@ -32,7 +32,7 @@ def find_picture(
 def add_picture(tracker: Tracker, picture: Picture, former_key: str | None = None) -> int:
     columns = {key: value for key, value in vars(picture).items() if key != "preview_jpeg"}
     picture_id = tracker.insert("pictures", columns | {"preview_key": former_key})
-    set_preview(tracker, picture_id, picture.preview_jpeg)
+    tracker.insert("previews", {"picture_id": picture_id, "jpeg": picture.preview_jpeg})
     return picture_id
 
 
@@ -79,9 +79,8 @@ def add_outline(
     )
     if outline.patch_png:
         tracker.insert("patches", {"outline_id": outline_id, "png": outline.patch_png})
-    tracker.table("outline_features").insert_all(
-        {"outline_id": outline_id, **feature._asdict()} for feature in outline.features
-    )
+    features = ({"outline_id": outline_id, **feature._asdict()} for feature in outline.features)
+    tracker.insert("outline_features", *features)
     return outline_id
 
 
