@@ -14,12 +14,18 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pandas as pd
 import pypdf
 import pytest
 from click.testing import CliRunner
 
 from daemon.cli import command
+from daemon.opening import current_tracker
+from daemon.settings.config import load_config
 from models.rendering.scenes import plain_scene
+from tracker.decisions import Signature
+from tracker.record import edits
+from tracker.store.findings import open_warnings
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("ORGANOID_WATCH_DATA", ROOT.parent / "shared" / "data"))
@@ -69,6 +75,11 @@ def about(*areas):
 
 def pdf_text(path):
     return " ".join(" ".join(page.extract_text() for page in pypdf.PdfReader(path).pages).split())
+
+
+def first_page(lab, *options):
+    lab("report", "--out", lab.folder / "first.pdf", *options)
+    return " ".join(pypdf.PdfReader(lab.folder / "first.pdf").pages[0].extract_text().split())
 
 
 def free_port():
@@ -131,12 +142,26 @@ class Lab:
     def ingest(self, status=0):
         return self("ingest", self.inbox, status=status)
 
-    def import_rows(self, rows, *options):
-        """Each row is organoid, clone, day, lab and mm²."""
+    def import_rows(self, rows, *options, header="organoid,clone,day,lab,area_mm2"):
         table = self.folder / "sizes.csv"
-        lines = ["organoid,clone,day,lab,area_mm2", *(",".join(map(str, row)) for row in rows)]
-        table.write_text("\n".join(lines), "utf-8")
+        table.write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]), "utf-8")
         return self("import-table", table, *options)
+
+    def compare(self, *arguments):
+        self("compare", *arguments, "--out", self.folder / "out")
+        return pd.read_csv(self.folder / "out/comparisons.csv", converters={"remark": str})
+
+    def accept(self, kind):
+        """As the page's button does."""
+        with current_tracker(load_config(self.config)) as tracker:
+            found = next(found for found in open_warnings(tracker) if found.kind == kind)
+            edits.accept(tracker, found.id, Signature("tester"))
+
+    def end(self, org_id, fate):
+        """As the page's button does."""
+        [key] = self.column("SELECT id FROM known_organoids WHERE name = ?", org_id)
+        with current_tracker(load_config(self.config)) as tracker:
+            edits.end(tracker, key, fate, Signature("tester"))
 
     def rows(self, sql, *parameters):
         with closing(sqlite3.connect(self.tracker, timeout=30)) as connection:

@@ -7,7 +7,7 @@ and fields are stored, so changing one needs a migration.
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from tracker.model import Calibration, Label
+from tracker.model import Calibration, Label, Sample
 
 
 @dataclass(frozen=True)
@@ -113,6 +113,13 @@ class Recalibrate:
 
 
 @dataclass(frozen=True)
+class Describe:
+    """What an imported table says about its organoids, besides their sizes."""
+
+    samples: tuple[Sample, ...]
+
+
+@dataclass(frozen=True)
 class Note:
     """A line of the history: an import, a merge or a renamed file."""
 
@@ -121,7 +128,7 @@ Rule = MoveFolder | Plate | Numbered | Suffix
 """An answer that also settles files which have not come yet."""
 Decision = (
     Exclude | Relabel | Replace | Correct | Approve | Accept | End | MarkCystic | Move
-    | Rule | Recalibrate | Note
+    | Rule | Recalibrate | Describe | Note
 )  # fmt: skip
 DECISIONS: dict[str, type[Decision]] = {kind.__name__: kind for kind in get_args(Decision)}
 

@@ -1,15 +1,29 @@
 """The things that the tracker knows of, in the manual's words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
 from tracker.naming import file_name, name_key, organoid_key
+from tracker.treatments import Dose
 
 PHOTO, MRI = "photo", "mri"
 MANUAL, IMPORTED = "manual", "imported"
 """The `model` of an outline that a person drew, and of an area from a table."""
 RETAKE_FLAGS = ("no_organoid", "cut_by_frame", "out_of_focus", "bad_exposure")
+MEASURES = {
+    "area": ("area_mm2", "Area (mm²)"),
+    "diameter": ("equivalent_diameter_um", "Equivalent diameter (µm)"),
+    "max_diameter": ("max_diameter_um", "Largest diameter (µm)"),
+    "major_axis": ("major_axis_um", "Major axis (µm)"),
+    "minor_axis": ("minor_axis_um", "Minor axis (µm)"),
+    "perimeter": ("perimeter_um", "Perimeter (µm)"),
+    "perimeter_area_ratio": ("perimeter_area_ratio_per_um", "Perimeter over area (1/µm)"),
+    "elongation": ("elongation", "Elongation"),
+    "sphericity": ("sphericity", "Sphericity"),
+    "solidity": ("solidity", "Solidity"),
+}
+"""What can be compared, each with its column and its title."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,11 +134,58 @@ class File:
 
 
 @dataclass(frozen=True)
+class Sample:
+    """A row of the sample sheet, as typed. Without an organoid it describes a whole clone."""
+
+    organoid: str = ""
+    clone: str = ""
+    plate: str = ""
+    condition: str = ""
+    control: str = ""
+    genotype: str = ""
+    treatment: str = ""
+    dose: str = ""
+    details: tuple[tuple[str, str], ...] = ()
+    """The heading and value of each further column."""
+
+
+@dataclass(frozen=True)
+class Description:
+    """What follows for one organoid from its name, the sample sheet and `experiment.toml`."""
+
+    organoid_id: int
+    condition: str
+    control: str | None
+    line: str
+    """Its clone, without a treatment that is part of the clone's name."""
+    background: str
+    """Its genotype if the sheet gives one, and otherwise its line."""
+    plate: str
+    treatment: str
+    dose: Dose | None
+    details: dict[str, str]
+    is_control_assumed: bool = False
+    siblings: str = ""
+    """The name of the group whose sizes show what to expect of it."""
+
+
+@dataclass(frozen=True)
+class Contradiction:
+    """Between an organoid's name and the sample sheet."""
+
+    message: str
+    namesakes: tuple[str, ...] = ()
+    """The clones under which the sheet lists this organoid's id."""
+
+
+@dataclass(frozen=True)
 class TableRow:
     place: str
     name: Name
     area_px: float | None
     area_um2: float | None
+    sample: Sample = Sample()
+    experiment: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -297,13 +358,46 @@ class SizeGate:
 
 @dataclass(frozen=True)
 class Design:
-    """What `experiment.toml` says."""
+    """What `experiment.toml` and the sample sheet say."""
 
     control: str | None = None
     batch: str | None = None
     events: tuple[ProtocolEvent, ...] = ()
     size_gates: tuple[SizeGate, ...] = ()
     stages: tuple[str, ...] = ()
+    seeded: date | None = None
+    primary_day: float | None = None
+    pooled_from_day: float | None = None
+    samples: tuple[Sample, ...] = field(default=(), compare=False)
+    sheet: str = ""
+    """A digest of `samples`, which is quicker to compare."""
+
+    @property
+    def plates(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(sample.plate for sample in self.samples if sample.plate))
+
+    def is_pooled(self, day: float) -> bool:
+        """Whether organoids share dishes by then, and so cannot be told apart."""
+        return self.pooled_from_day is not None and day >= self.pooled_from_day
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A table as people read it."""
+
+    headings: list[str]
+    rows: list[list[str]]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A comparison in words, for the page and the terminal."""
+
+    sentences: list[str]
+    requests: list[str]
+    legend: str
+    tables: dict[str, Listing]
 
 
 @dataclass(frozen=True)

@@ -24,11 +24,11 @@ USUAL_BASELINES = ("cellprofiler", "organoseg", "morgana-mlp-watershed")
 def tell_scores(scores: "pd.DataFrame", task: str, table: Path) -> None:
     from daemon.learning.cysts import auc_lines
     from daemon.learning.evaluating import cautions, summary_lines
-    from tracker.export.csv_files import write_csv
+    from tracker.export.csv_files import as_csv
 
     for line in (*(auc_lines if task == "cysts" else summary_lines)(scores), *cautions(scores)):
         say(line)
-    write_csv(scores, table)
+    table.write_bytes(as_csv(scores))
     say(f"Each score is in {table}.")
 
 

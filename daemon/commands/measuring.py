@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from daemon.settings.config import Config
     from daemon.worker.pool import WorkerPool
 
-MOST_PLAIN_LINES = 20
+MOST_PLAIN_LINES, MOST_BATCHES = 20, 500
 
 
 @click.command()
@@ -137,43 +137,58 @@ def reprocess(experiment: str | None, lab: str | None) -> None:
 @click.argument("file", type=options.FILE)
 @options.into_experiment
 @click.option("--lab", help="The lab, for a table that names none.")
+@click.option("--unit", metavar="px|um|mm", help="The unit of length, for a table that names none.")
 @click.option(
     "--replace", is_flag=True, help="Let these values supersede different ones imported earlier."
 )
 @options.by_whom
 def import_table(
-    file: Path, experiment: str | None, lab: str | None, replace: bool, by: str | None
+    file: Path,
+    experiment: str | None,
+    lab: str | None,
+    unit: str | None,
+    replace: bool,
+    by: str | None,
 ) -> None:
-    """Take in earlier measurements from CSV or xlsx."""
+    """Take in earlier measurements from CSV or xlsx.
+
+    A `batch` or `experiment` column puts each row into the experiment of that name.
+    """
     from daemon.editing import signature
     from daemon.ingest.experiment_folders import experiment_called, experiment_in
     from daemon.settings.experiment_files import experiment_folder
     from daemon.tables.sizes import read_sizes
+    from tracker.naming import file_safe
     from tracker.record import tables
     from tracker.store.experiments import experiment_name
 
-    config, table = the_config(), read_sizes(file, lab)
+    config, table = the_config(), read_sizes(file, lab, unit)
     folder = experiment_folder(Path(table.path).parent, config)
+    batches = list(dict.fromkeys(row.experiment for row in table.rows))
+    if len(batches) > MOST_BATCHES:
+        raise UserError(f"{file} names {len(batches):,} batches, and the limit is {MOST_BATCHES}.")
+    if len(batches) > 1:
+        names = {batch: file_safe(f"{experiment or ''} {batch}".strip()) for batch in batches}
+    else:
+        batch = batches[0] if batches[0] and folder in config.watch else None
+        names = {batches[0]: experiment or (file_safe(batch) if batch else "")}
     with options.the_tracker() as tracker:
-        if experiment:
-            experiment_id = experiment_called(tracker, config, experiment)
-        else:
-            experiment_id = experiment_in(tracker, folder, config)
-        is_placed = bool(experiment) or folder not in config.watch
-        imported = tables.import_table(
-            tracker, experiment_id, table, signature(by, ""), is_placed, replace
-        )
+        ids = {
+            batch: experiment_called(tracker, config, name)
+            if name
+            else experiment_in(tracker, folder, config)
+            for batch, name in names.items()
+        }
+        is_placed = any(names.values()) or folder not in config.watch
+        imported = tables.import_table(tracker, table, ids, signature(by, ""), is_placed, replace)
+        into = dict.fromkeys(experiment_name(tracker, key) for key in ids.values())
         say(
-            f"Imported {len(imported.added)} measurements into"
-            f" {experiment_name(tracker, experiment_id)};"
+            f"Imported {len(imported.added)} measurements into {', '.join(into)};"
             f" {len(table.rows) - len(imported.added)} were there already."
-            + (
-                f" To take it back: organoid-watch undo {imported.number}"
-                if imported.number
-                else ""
-            )
+            + f" To take it back: organoid-watch undo {imported.number}"
+            * bool(imported.number)
         )
-        for remark in table.remarks:
+        for remark in imported.remarks:
             say(f"{remark}.")
         if aside := sum(one.state == "superseded" for one in imported.added):
             say(f"Rows that do not count, as their picture or a retake does: {aside}.")

@@ -1,4 +1,4 @@
-"""status, report, export and backup."""
+"""status, report, compare, export and backup."""
 
 from datetime import date, datetime
 from pathlib import Path
@@ -8,6 +8,7 @@ import click
 from daemon.commands import options
 from daemon.commands.options import say, the_config, the_tracker
 from daemon.errors import UserError
+from tracker.model import MEASURES
 
 
 @click.command()
@@ -60,6 +61,29 @@ def report(out: Path | None, experiment: str | None, day: datetime | None, mail:
 
 
 @click.command()
+@click.argument("experiments", nargs=-1, metavar="[EXPERIMENT]...")
+@click.option("--out", type=options.FOLDER, help="Default: comparison/ beside the tracker.")
+@click.option(
+    "--measure",
+    type=click.Choice(list(MEASURES), case_sensitive=False),
+    default="area",
+    show_default=True,
+    help="What the PDF and the figures show. comparisons.csv has all.",
+)
+def compare(experiments: tuple[str, ...], out: Path | None, measure: str) -> None:
+    """Compare each condition with its control across batches; by default, all of them."""
+    from daemon.outputs.comparing import Compare
+
+    config = the_config()
+    with the_tracker() as tracker:
+        chosen = [options.chosen_experiments(tracker, name) for name in experiments or [None]]
+    ids = tuple(dict.fromkeys(key for some in chosen for key in some))
+    summary, pdf = Compare(config, ids, measure).into(out or config.tracker.parent / "comparison")
+    for line in (*summary.sentences, *summary.requests, pdf):
+        say(line)
+
+
+@click.command()
 @click.option("--out", type=options.FOLDER, help="Default: export/ beside the tracker.")
 @options.one_experiment
 @click.option(
@@ -100,4 +124,4 @@ def backup(out: Path | None) -> None:
         say(back_up(config.tracker, out or config.backup.folder / name))
 
 
-COMMANDS = [status, report, export, backup]
+COMMANDS = [status, report, compare, export, backup]

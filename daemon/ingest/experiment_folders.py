@@ -11,7 +11,7 @@ from pathlib import Path
 from daemon.errors import ConfigError
 from daemon.ingest.scanning import Sighting, scan
 from daemon.settings.config import Config
-from daemon.settings.experiment_files import FILE_NAME, make_experiment, read_design
+from daemon.settings.experiment_files import FILE_NAME, make_experiment, read_design, sheet_in
 from tracker.grouping import grouped
 from tracker.model import Design
 from tracker.record.settings import adopt_design
@@ -72,25 +72,27 @@ def follow_designs(tracker: Tracker, config: Config) -> list[str]:
     designs, problems = read_designs(tracker)
     for experiment_id, design in designs.items():
         adopt_design(tracker, experiment_id, design)
-    return problems
+    return list(problems.values())
 
 
-def read_designs(tracker: Tracker) -> tuple[dict[int, Design], list[str]]:
+def read_designs(tracker: Tracker) -> tuple[dict[int, Design], dict[int, str]]:
     """The good files by experiment, and what is wrong with the others. Of copies, the latest."""
-    designs, problems = {}, []
+    designs, problems = {}, {}
     by_experiment = grouped(experiments.homes(tracker), lambda home: home.experiment_id)
     for experiment_id, homes in by_experiment.items():
         try:
-            if design := read_design(max((home.folder for home in homes), key=_edited_at)):
+            folders = [home.folder for home in homes]
+            if design := read_design(max(folders, key=_edited_at) if folders[1:] else folders[0]):
                 designs[experiment_id] = design
         except ConfigError as error:
-            problems.append(str(error))
+            problems[experiment_id] = str(error)
     return designs, problems
 
 
 def _edited_at(folder: Path) -> float:
-    with suppress(OSError):
-        return (folder / FILE_NAME).stat().st_mtime
+    with suppress(OSError, ConfigError):
+        files = filter(None, [folder / FILE_NAME, sheet_in(folder)])
+        return max((file.stat().st_mtime for file in files if file.exists()), default=0)
     return 0
 
 

@@ -1,9 +1,10 @@
 """Where reports go, and the job that draws one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
+from daemon.ingest.experiment_folders import read_designs
 from daemon.opening import open_tracker
 from daemon.outputs.saving import save
 from daemon.settings.config import Config
@@ -29,7 +30,13 @@ class WriteReport:
         from tracker.report.document import draw
 
         with open_tracker(self.config) as tracker:
-            pdf = draw(gather(tracker, self.experiment_id, self.day), self.config.report.paper)
+            content = gather(tracker, self.experiment_id, self.day)
+            problem = content.day == date.today() and read_designs(tracker)[1].get(
+                self.experiment_id or 0
+            )
+        pdf = draw(
+            replace(content, problems=[problem] if problem else []), self.config.report.paper
+        )
         return save(pdf, self.target)
 
 

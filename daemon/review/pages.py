@@ -130,7 +130,7 @@ def organoids() -> str:
         "organoids.html",
         experiments=experiments,
         chosen=chosen,
-        clones=grouped(measurements.attendance(tracker(), chosen), lambda member: member.clone),
+        conditions=grouped(measurements.attendance(tracker(), chosen), lambda one: one.condition),
         warned=findings.warned(tracker(), chosen)[1],
         ended=fates(tracker()),
     )

@@ -10,7 +10,7 @@ from flask import Flask, Response, abort, g, render_template, request
 from werkzeug.exceptions import HTTPException
 
 from daemon.explanations import explain
-from daemon.review import actions, pages, reports
+from daemon.review import actions, comparing, pages, reports
 from daemon.review.site import Site
 from tracker.naming import file_name, in_words
 
@@ -70,8 +70,8 @@ def make_app(site: Site, port: int) -> Flask:
         "file_name": file_name,
         "words": in_words,
     }
-    for blueprint in (pages.blueprint, actions.blueprint, reports.blueprint):
-        app.register_blueprint(blueprint)
+    for part in (pages, actions, reports, comparing):
+        app.register_blueprint(part.blueprint)
 
     @app.before_request
     def refuse_strangers() -> Response | None:
@@ -99,7 +99,8 @@ def make_app(site: Site, port: int) -> Flask:
 
     @app.after_request
     def add_headers(response: Response) -> Response:
-        response.headers.update(_HEADERS)
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
         response.headers.setdefault("Cache-Control", "no-store")
         return response
 

@@ -92,7 +92,9 @@ def check_health(config: Config) -> Health:
     if config.tracker.exists():
         with open_tracker(config) as tracker:
             health.problems += (
-                read_designs(tracker)[1] if running else bring_up_to_date(tracker, config)
+                list(read_designs(tracker)[1].values())
+                if running
+                else bring_up_to_date(tracker, config)
             )
             _read(tracker, health, latest_due_day(now - PATIENCE, config.report.time))
     return health

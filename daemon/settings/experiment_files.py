@@ -1,8 +1,10 @@
-"""`experiment.toml`, which makes its folder an experiment."""
+"""`experiment.toml`, which makes its folder an experiment, and the sample sheet beside it."""
 
+import hashlib
 import os
 import re
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -11,14 +13,19 @@ from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 from daemon.errors import ConfigError, UserError
 from daemon.settings.config import Config, one_or_several
 from daemon.settings.toml_files import Section, parse, read_text
-from tracker.model import Design, ProtocolEvent, SizeGate
+from tracker.model import Design, ProtocolEvent, Sample, SizeGate
 from tracker.naming import stage_named
 
 FILE_NAME = "experiment.toml"
+_SHEET_NAMES = ("SAMPLES.CSV", "Samples.csv", "samples.csv", "Samples.xlsx", "samples.xlsx")
 TEMPLATE = """\
 # Pictures in this folder and below it form one experiment. Every setting is optional.
+# Conditions, treatments and doses go into a samples.csv or samples.xlsx beside this file.
 
-# control = "wt2D"       # the clone that the others are compared with
+# control = "wt2D"       # the clone or condition that the others are compared with
+# seeded = 2027-01-11    # the date of day 0
+# primary_day = 60       # the day of the main comparison, chosen before you see the results
+# pooled_from_day = 15   # from this day on, organoids share dishes and lose their identity
 # batch = "2027-01"      # the differentiation, for the report's methods
 # stages = ["washed"]    # name endings that are time points, besides before, after, pre and post
 
@@ -53,11 +60,21 @@ class Gate(Section):
         return self
 
 
+def _not_a_number(value: object) -> object:
+    """20270111 would be read as seconds since 1970."""
+    return f"{value} " if isinstance(value, int | float) else value
+
+
 class ExperimentFile(Section):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     control: str | None = Field(None, description='control = "wt2D"')
     batch: str | date | None = Field(None, description='batch = "2027-01"')
+    seeded: Annotated[date | None, BeforeValidator(_not_a_number)] = Field(
+        None, description="seeded = 2027-01-11"
+    )
+    primary_day: float | None = Field(None, ge=0, description="primary_day = 60")
+    pooled_from_day: float | None = Field(None, ge=0, description="pooled_from_day = 15")
     stages: Annotated[tuple[str, ...], BeforeValidator(one_or_several)] = Field(
         (), description='stages = ["washed"]'
     )
@@ -67,20 +84,52 @@ class ExperimentFile(Section):
 
 def read_design(folder: Path) -> Design | None:
     """None where there is no file to read, so that an archived experiment keeps its design."""
-    path = folder / FILE_NAME
+    path, sheet = folder / FILE_NAME, sheet_in(folder)
     try:
-        file = parse(read_text(path), ExperimentFile, path)
+        samples, digest = (
+            _samples(sheet, (s := sheet.stat()).st_mtime_ns, s.st_size) if sheet else ((), "")
+        )
+        text = read_text(path) if not sheet or path.exists() else ""
+        file = parse(text, ExperimentFile, path)
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise ConfigError(f"{path} cannot be read: {error.strerror}.") from error
+        raise ConfigError(f"{error.filename} cannot be read: {error.strerror}.") from error
     return Design(
         file.control,
         str(file.batch) if file.batch else None,
         tuple(ProtocolEvent(e.day, e.name) for e in sorted(file.event, key=lambda e: e.day)),
         tuple(SizeGate(*g.days, g.min_diameter_um, g.max_diameter_um) for g in file.size_gate),
         tuple(map(stage_named, file.stages)),
+        file.seeded,
+        file.primary_day,
+        file.pooled_from_day,
+        samples,
+        digest,
     )
+
+
+def sheet_in(folder: Path) -> Path | None:
+    found = {
+        name.lower(): folder / name
+        for name in _SHEET_NAMES
+        if os.path.isfile(os.path.join(folder, name))
+    }
+    if len(found) > 1:
+        raise ConfigError(f"{folder} has both samples.csv and samples.xlsx. Keep one of them.")
+    return next(iter(found.values()), None)
+
+
+@lru_cache(maxsize=512)
+def _samples(path: Path, *_stamp: int) -> tuple[tuple[Sample, ...], str]:
+    from daemon.tables.samples import read_samples
+
+    try:
+        samples = read_samples(path)
+    except UserError as error:
+        named = str(error) if str(path) in str(error) else f"{path}: {error}"
+        raise ConfigError(named) from error
+    return samples, hashlib.sha256(repr(samples).encode()).hexdigest()[:16]
 
 
 def experiment_folder(folder: Path, config: Config) -> Path:

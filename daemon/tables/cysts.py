@@ -7,7 +7,7 @@ from pathlib import Path
 from daemon.errors import UserError
 from daemon.naming.file_names import day_from, identify
 from daemon.naming.scans import DIFFUSION_MAPS
-from daemon.tables.identity import IDENTITY_COLUMNS, cell_text
+from daemon.tables.identity import IDENTITY_COLUMNS, cell_text, clone_in, names_an_organoid
 from daemon.tables.numbers import decimal_mark, to_number
 from daemon.tables.spreadsheets import Record, read_table
 from tracker.model import Label
@@ -44,7 +44,7 @@ def read_verdicts(path: Path) -> list[Verdict]:
     records = read_table(
         path,
         IDENTITY_COLUMNS | _CYSTIC,
-        lambda found: "cystic" in found and ("img_id" in found or found >= {"organoid", "clone"}),
+        lambda found: "cystic" in found and ("img_id" in found or names_an_organoid(found)),
         wanted,
     ).records
     verdicts = []
@@ -54,8 +54,9 @@ def read_verdicts(path: Path) -> list[Verdict]:
             organoid, day = None, day_from(cells["day"]) if "day" in cells else None
             if label := identify(cells.get("img_id", "")).label:
                 organoid, day = label.organoid, label.day
-            elif cells.keys() >= {"organoid", "clone"}:
-                organoid = Label(cells["organoid"], cells["clone"], 0, "").organoid
+            elif names_an_organoid(set(cells)):
+                org_id = cells.get("organoid") or cells["well"]
+                organoid = Label(org_id, clone_in(record), 0, "").organoid
             verdicts.append(
                 Verdict(record.place, cells.get("img_id", ""), organoid, day, _is_cystic(record))
             )

@@ -12,8 +12,11 @@ from tracker.naming import name_key, organoid_key, stage_named
 
 IDENTITY_COLUMNS = {
     "img_id": "(?:img|image|picture|file)(?:id|name)?",
-    "organoid": "(?:org|organoid)(?:id|no|number)?",
-    "clone": "clone(?:id|name)?|(?:cell)?line",
+    "label": "label",
+    "organoid": "(?:org|organoid)(?:s|id|no|number)?",
+    "well": "wells?(?:id)?",
+    "clone": "clone(?:id|name)?",
+    "line": "(?:cell)?line",
     "day": "(?:culture)?days?|div",
     "lab": "lab|laboratory|imaging",
     "stage": "stage",
@@ -21,13 +24,28 @@ IDENTITY_COLUMNS = {
 }
 
 
+def clone_in(record: Record) -> str:
+    """A cell line stands for the clone where there is none."""
+    return cell_text("clone", record.cells.get("clone", record.cells.get("line", "")))
+
+
+def names_an_organoid(found: set[str]) -> bool:
+    """Whether a table with these columns does."""
+    return not found.isdisjoint({"organoid", "well"}) and not found.isdisjoint({"clone", "line"})
+
+
 def name_in(record: Record, lab: str | None) -> Name:
     """From the picture's name or the columns. Where there are both, they must agree."""
     cells = {
         key: cell_text(key, cell) for key, cell in record.cells.items() if key in IDENTITY_COLUMNS
     }
-    file_name = re.split(r"[\\/]", cells.get("img_id", ""))[-1]
+    # Fiji's label is the file's name, followed by a colon and that of the selection or slice.
+    path = re.sub(r"(?<=..):[^\\/].*", "", cells.get("img_id", cells.get("label", "")))
+    file_name = re.split(r"[\\/]", path)[-1]
     name = identify(file_name)
+    for key, stand_in in (("organoid", "well"), ("clone", "line")):
+        if stand_in in cells and not name.label:
+            cells.setdefault(key, cells[stand_in])
     typed = {"lab": lab} if lab and "lab" not in cells else {}
     if named := name.label:
         parts = named.org_id, named.clone, f"{named.day:g}", named.lab, named.objective
@@ -82,6 +100,6 @@ def cell_text(key: str, cell: object) -> str:
     text = str(cell).removeprefix("'")
     return (
         re.sub(r"^(\d+)[.,]0+$", r"\1", text)
-        if key in ("organoid", "day") or not isinstance(cell, str)
+        if key in ("organoid", "day", "plate") or not isinstance(cell, str)
         else text
     )

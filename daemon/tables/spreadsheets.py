@@ -30,6 +30,10 @@ class Record:
     place: str
     cells: dict[str, Cell]
     """By meaning. Blank cells are left out."""
+    further: dict[str, str]
+    """The cells of the other columns, by heading."""
+    headings: dict[str, str]
+    """By meaning."""
 
 
 @dataclass
@@ -119,13 +123,16 @@ def _records(
 ) -> Iterator[Record]:
     """Adds to `unused` the heading of each column that has no meaning but is not empty."""
     noted = {column for column, meaning in enumerate(meanings) if meaning}
+    titles = [str(cell or "").strip() for cell in header]
+    headings = {meaning: title for meaning, title in zip(meanings, titles, strict=True) if meaning}
+    others = [(at, title) for at, title in enumerate(titles) if title and at not in noted]
     try:
         for number, row in rows:
             place = f"sheet {sheet}, row {number}" if sheet else f"row {number}"
             for column, cell in enumerate(row):
                 if column not in noted and str(cell).strip().lower() not in BLANKS:
                     noted.add(column)
-                    heading = str(header[column] or "").strip() if column < len(header) else ""
+                    heading = titles[column] if column < len(header) else ""
                     unused.append(heading or f"column {column + 1}, which has no heading")
             if number > MOST_ROWS and any(row):
                 raise UserError(f"The table has over {MOST_ROWS:,} rows. Split it.")
@@ -149,7 +156,12 @@ def _records(
                         " Delete or rename one of the columns."
                     )
             if cells and list(row) != list(header):
-                yield Record(place, cells)
+                further = {
+                    title: text
+                    for at, title in others
+                    if at < len(row) and (text := str(row[at]).strip()).lower() not in BLANKS
+                }
+                yield Record(place, cells, further, headings)
     except csv.Error as error:
         raise UserError(
             f"The table cannot be read ({error}). Look for a quote that is not closed."

@@ -117,8 +117,9 @@ def test_every_column_and_sheet_is_used_or_named(lab):
     )
     workbook = openpyxl.Workbook()
     for row in [
-        ["organoid", "clone", "day", "lab", "area_px", "Objective", "Medium", "empty"],
-        [1, "wt", 2, "LabA", 10_000, "5X", "E8"],
+        ["organoid", "clone", "day", "lab", "area_px", "Objective", "Medium", "Focus", "empty"],
+        [1, "wt", 2, "LabA", 10_000, "5X", "E8", "good"],
+        [1, "wt", 5, "LabA", 10_000, "5X", "E8", "fair"],
         [2, "wt", 2, "LabA", 10_000, 10],
         [3, "wt", 2, "LabA", 10_000, "20x"],
     ]:
@@ -127,13 +128,13 @@ def test_every_column_and_sheet_is_used_or_named(lab):
     workbook.create_sheet("Blank")
     workbook.save(lab.folder / "t.xlsx")
     said = lab("import-table", lab.folder / "t.xlsx")
-    assert lab.column("SELECT um_per_px FROM measurements ORDER BY org_id") == [
+    assert lab.column("SELECT um_per_px FROM measurements WHERE day = 2 ORDER BY org_id") == [
         LAB_A_SCALE,
         2,
         None,
     ]
-    for told in (said, lab("history"), pdf_text(lab("report").strip())):
-        assert "Columns not used: Medium" in told
+    for told in (said.replace("\n", " "), lab("history"), pdf_text(lab("report").strip())):
+        assert "Columns kept with each organoid: Medium. Columns not used: Focus" in told
         assert "headings: Batch 2." in told
         assert "empty" not in told
 

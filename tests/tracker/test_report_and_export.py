@@ -1,4 +1,6 @@
 import csv
+import random
+import re
 from datetime import date, timedelta
 from xml.etree import ElementTree
 
@@ -43,7 +45,7 @@ def test_the_first_page_tells_the_news_and_the_methods_tell_the_means(lab):
         model,
         "3.1646 µm per pixel (LabA",
         "No measurement was excluded",
-        "despite an open warning: 1",
+        "no true size of their organoid: 1 (cut by frame: 1)",
     ):
         assert part in text
 
@@ -59,10 +61,44 @@ def test_many_clones_and_odd_names(lab):
         ]
     )
     text = report(lab)
-    assert all(
-        name in text
-        for name in ("$x^{2$", "_Müller-β", "clone20", "clone and batch are confounded")
-    )
+    assert all(name in text for name in ("$x^{2$", "_Müller-β", "clone20", "No control is named"))
+
+
+def test_a_warning_that_repeats_is_one_row(lab):
+    for number in range(1, 7):
+        lab.photograph(f"org0{number}_wt_d02_LabA.jpg", organoids=((0.08, 0.5, 60_000),))
+    lab.ingest()
+    text = report(lab)
+    assert text.count("The frame cuts the organoid") == 2  # on the first page, and with its picture
+    assert "Today, retake 6 pictures." in text
+    assert "org06 (wt) day 2 LabA" in text
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_scrap_of_an_experiment_has_its_report_comparison_and_export(lab, seed):
+    rng = random.Random(seed)
+
+    def some(*choices):
+        return rng.sample(choices, rng.randint(1, min(3, len(choices))))
+
+    rows = [
+        (batch, f"{row}{n}", clone, dose, day, stage, where, rng.choice([1, 1, 1.1, 1.3, 0.2]))
+        for batch in some("a", "b", "c")
+        for clone in some("wt", "ko", "$_x")
+        for dose, row in some(("DMSO", "A"), ("1 uM", "B"), ("3 uM", "C"))
+        for day, stage in some((0, ""), (10, ""), (11, ""), (11, "after x"), (30, ""))
+        for where in some("LabA", "LabB")
+        for n in some(1, 2, 3, 4)
+    ]
+    lab.import_rows(rows, header="batch,organoid,clone,treatment,day,stage,lab,area_mm2")
+    batch = rows[0][0]
+    design = rng.choice(["", "primary_day = 11", "pooled_from_day = 11", 'control = "nobody"'])
+    (lab.inbox / batch / "experiment.toml").write_text(design)
+    table = lab.compare()
+    assert (table.remark[table.p.isna()] != "").all()
+    for text in (pdf_text(lab.folder / "out/report.pdf"), report(lab, "--experiment", batch)):
+        assert not re.search(r"\b(nan|None|inf)\b", text)
+    lab("export", "--experiment", batch)
 
 
 def test_an_earlier_days_report_knows_nothing_later(lab):

@@ -11,7 +11,8 @@ LEAST_ATTENDANCE = 0.6
 
 def absences(experiment: Experiment) -> Iterator[Finding]:
     """Told on the first day that an organoid is missed, and not on the days after."""
-    for (clone, lab), series in grouped(experiment.points, lambda p: (p.clone, p.lab)).items():
+    known = (point for point in experiment.points if not point.is_pooled)
+    for (_, lab), series in grouped(known, lambda p: (p.siblings, p.lab)).items():
         expected: dict[int, Point] = {}
         for moment, present in grouped(series, lambda point: point.moment).items():
             seen = {point.organoid_id: point for point in present}
@@ -19,7 +20,7 @@ def absences(experiment: Experiment) -> Iterator[Finding]:
                 last
                 for key, last in expected.items()
                 if key not in seen
-                and moment[0] < experiment.ended.get(key, float("inf"))
+                and (key not in experiment.ended or moment[0] < experiment.ended[key].day)
                 and (key, lab, moment) not in experiment.excluded
             ]
             if len(seen) >= 2 and len(seen) >= LEAST_ATTENDANCE * (len(seen) + len(absent)):
@@ -29,6 +30,6 @@ def absences(experiment: Experiment) -> Iterator[Finding]:
                         f" siblings do; the last is from {moment_name(last.moment)}."
                         " Photograph it, or mark it lost, fused or harvested."
                     )
-                    yield Finding(Kind.missing, message, moment, lab, clone, last.organoid_id)
+                    yield Finding(Kind.missing, message, moment, lab, last.clone, last.organoid_id)
                     del expected[last.organoid_id]
             expected |= seen

@@ -17,6 +17,7 @@ SMALLEST_SURPRISE = 0.24
 SPREADS_PER_SURPRISE = 2.6
 WIDEST_TOLERANCE, WIDEST_FIRST_TOLERANCE = 0.55, 0.95  # many faults at once inflate the spread
 NEAR_MISS = 0.13
+SMALLEST_OBJECTIVE_ERROR = 0.95  # 5x for 10x is 1.39
 LARGEST_LONE_FALL, LARGEST_FALL_AT_EVENT = 0.45, 1.05
 
 
@@ -52,32 +53,40 @@ def fastest_growth(earlier: Moment, later: Moment) -> float:
 
 
 class Forecaster:
-    """Give it an experiment's time points in order. It never looks at later ones."""
+    """Give it an experiment's time points in order. No forecast rests on a later one."""
 
     def __init__(self, points: list[Point], events: tuple[ProtocolEvent, ...]) -> None:
         self._events = events
         self._siblings = {
             group: {point.organoid_id: point for point in members}
-            for group, members in grouped(points, lambda p: (p.clone, p.lab, p.moment)).items()
+            for group, members in grouped(points, lambda p: (p.siblings, p.lab, p.moment)).items()
         }
+        self._series = grouped(points, lambda point: (point.organoid_id, point.lab))
         self._trends: dict[object, tuple[float, float, float, int] | None] = {}
         self._past: dict[tuple[int, str], list[Expectation]] = {}
         self.suspects: set[Point] = set()
 
     def siblings(self, point: Point, moment: Moment | None = None) -> dict[int, Point]:
-        return self._siblings[point.clone, point.lab, moment or point.moment]
+        return self._siblings[point.siblings, point.lab, moment or point.moment]
 
     def history(self, point: Point) -> list[Expectation]:
-        return self._past.get((point.organoid_id, point.lab), [])
+        return [] if point.is_pooled else self._past.get((point.organoid_id, point.lab), [])
 
     def remember(self, expectation: Expectation) -> None:
         point = expectation.point
         self._past.setdefault((point.organoid_id, point.lab), []).append(expectation)
 
+    def next_picture(self, point: Point) -> Point | None:
+        own = self._series[point.organoid_id, point.lab]
+        return next((p for p in own if p.moment > point.moment and not p.is_pooled), None)
+
+    def among_siblings(self, point: Point) -> Expectation:
+        return self._from(point, None)
+
     def expect(self, point: Point) -> Expectation:
         past = self.history(point)
         if not past:
-            return self._from(point, None)
+            return self.among_siblings(point)
         last = past[-1]
         direct = self._from(point, last.point)
         returned = (
@@ -90,7 +99,7 @@ class Forecaster:
         return min(direct, self._from(point, sound), key=lambda expectation: expectation.surprise)
 
     def _from(self, point: Point, reference: Point | None) -> Expectation:
-        key = (point.clone, point.lab, point.moment, reference and reference.moment)
+        key = (point.siblings, point.lab, point.moment, reference and reference.moment)
         if key not in self._trends:
             self._trends[key] = self._trend(point, reference)
         if not (trend := self._trends[key]):

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
@@ -32,6 +33,8 @@ class Kind(StrEnum):
     stalled_growth = auto()
     shape_outlier = auto()
     outside_size_gate = auto()
+    seen_again = auto()
+    sheet_mismatch = auto()
     no_calibration = auto()
     scale_mismatch = auto()
     clone_typo = auto()
@@ -46,15 +49,22 @@ class Kind(StrEnum):
 
 
 ABOUT_SET_UP = {
-    Kind.no_calibration, Kind.scale_mismatch, Kind.clone_typo,
+    Kind.no_calibration, Kind.scale_mismatch, Kind.clone_typo, Kind.sheet_mismatch,
     Kind.replaced_unasked, Kind.unclear_suffix, Kind.renamed_since,
 }  # fmt: skip
 """Mended in the config or the name, so they stand beside a picture's own warning."""
 ABOUT_THE_OUTLINE = set(Kind) - ABOUT_SET_UP - {
     Kind.same_picture, Kind.several_organoids, Kind.cut_by_frame, Kind.out_of_focus,
-    Kind.bad_exposure,
+    Kind.bad_exposure, Kind.seen_again,
 }  # fmt: skip
 """Accepting one of these vouches for the outline, and lapses if the outline changes."""
+NOT_A_SIZE = (
+    Kind.sheet_mismatch, Kind.same_picture, Kind.several_organoids, Kind.swapped_labels,
+    Kind.cut_by_frame, Kind.wrong_objective,
+)  # fmt: skip
+"""The number may not be that organoid's size, so the statistics leave it out. The first one that
+applies is the reason: a cut organoid is a lower bound only if it is the right organoid.
+"""
 
 
 @dataclass(frozen=True)
@@ -70,12 +80,20 @@ class Finding:
     severity: str = "warning"
     accepted_by: str | None = None
     summary: str | None = None
+    siblings: str | None = None
+    """For a finding about a group. `clone` is None if that has several."""
+    not_sizes: tuple[Point, ...] = ()
+    """The group's pictures, if all were probably taken at the wrong objective."""
+
+    @property
+    def whom(self) -> str | None:
+        return self.siblings or self.clone
 
     @property
     def key(self) -> str:
         """The same for as long as it is the same finding; a new outline makes it a new one."""
         point = self.point
-        where = (point.first_source_id, point.outline_id) if point else (self.clone, self.lab)
+        where = (point.first_source_id, point.outline_id) if point else (self.whom, self.lab)
         return repr((self.kind.value, self.organoid_id, self.moment, *where))
 
     @property
@@ -106,6 +124,14 @@ def about(point: Point, kind: Kind, message: str, partner: Point | None = None) 
     )
 
 
+def about_group(
+    members: Sequence[Point], kind: Kind, message: str, moment: Moment, lab: str | None = None
+) -> Finding:
+    clones = {point.clone for point in members}
+    clone = clones.pop() if len(clones) == 1 else None
+    return Finding(kind, message, moment, lab, clone, siblings=members[0].siblings)
+
+
 def mm2(log_area: float) -> str:
     return f"{math.exp(log_area) / 1e6:.3g} mm²"
 
@@ -116,3 +142,9 @@ def difference(log_ratio: float) -> str:
     if ratio >= 2 or ratio <= 1 / 3:
         return f"{max(ratio, 1 / ratio):.1f} times {direction}"
     return f"{abs(ratio - 1):.0%} {direction}"
+
+
+def differences(log_ratios: Sequence[float]) -> str:
+    """`37% to 56% smaller`, for ratios on one side of 1."""
+    least, most = (difference(end(log_ratios, key=abs)) for end in (min, max))
+    return most if least == most else f"{least.rpartition(' ')[0]} to {most}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import median
 
-from tracker.anomalies.finding import Finding, Kind, difference
+from tracker.anomalies.finding import Finding, Kind, about_group, difference
 from tracker.anomalies.points import Point, moment_name
 from tracker.grouping import grouped
 
@@ -40,19 +40,20 @@ def compare_labs(points: list[Point]) -> tuple[list[Pair], list[Finding]]:
                 f" {difference(usual)} than {other_lab} does. Check both labs' calibrations."
             )
             findings.append(Finding(Kind.labs_disagree, message, lab=lab))
-        for (clone, moment), group in grouped(
-            shared, lambda two: (two[0].clone, two[0].moment)
+        for (siblings, moment), group in grouped(
+            shared, lambda two: (two[0].siblings, two[0].moment)
         ).items():
             shift = _median_gap(group) - usual
             if len(group) >= FEWEST_PAIRS and abs(shift) > LARGEST_GROUP_DISAGREEMENT * max(
                 1, (8 / len(group)) ** 0.5
             ):
                 message = (
-                    f"On {moment_name(moment)}, {lab} measures {clone} {difference(shift)} than"
+                    f"On {moment_name(moment)}, {lab} measures {siblings} {difference(shift)} than"
                     f" {other_lab} does, beyond their usual difference (n = {len(group)})."
                     " Look at that day's outlines in both labs, and at the objective."
                 )
-                findings.append(Finding(Kind.labs_disagree, message, moment, clone=clone))
+                members = [one for one, _ in group]
+                findings.append(about_group(members, Kind.labs_disagree, message, moment))
                 pairs += _pairs(group, usual + shift)
             else:
                 pairs += _pairs(group, usual)

@@ -48,7 +48,7 @@ class Matter:
     @property
     def subject(self) -> str:
         first = self.first
-        who = f"{first.org_id} ({first.clone})" if first.org_id else first.clone or "All clones"
+        who = f"{first.org_id} ({first.clone})" if first.org_id else first.whom or "All clones"
         parts = [who, self.moment and moment_name(self.moment), first.lab]
         more = f" and {first.alike - 1} more" if first.alike > 1 else ""
         return ", ".join(filter(None, parts)) + more

@@ -69,7 +69,9 @@ def picture_findings(experiment: Experiment) -> Iterator[Finding]:
     for point in (*experiment.points, *experiment.scans):
         for kind, message in json.loads(point.doubts) if point.doubts else ():
             yield about(point, Kind(kind), message)
-    yield from _clone_typos(experiment.points)
+    yield from _clone_typos(
+        experiment.points, {sample.clone for sample in experiment.design.samples}
+    )
 
 
 def _scale_findings(point: Point) -> Iterator[Finding]:
@@ -127,14 +129,14 @@ def _gate_findings(point: Point, gates: tuple[SizeGate, ...]) -> Iterator[Findin
                     yield about(point, Kind.outside_size_gate, message)
 
 
-def _clone_typos(points: list[Point]) -> Iterator[Finding]:
-    """Real clones can differ in one character too, but then each has a history of its own."""
+def _clone_typos(points: list[Point], listed: set[str]) -> Iterator[Finding]:
+    """Real clones can differ in one character too, but then each has a history, or is listed."""
     by_clone = grouped(points, lambda point: point.clone)
     sizes = Counter({clone: len(members) for clone, members in by_clone.items()})
     for clone, members in by_clone.items():
         own = {(point.org_id, point.lab, point.moment) for point in members}
         for other, size in sizes.most_common():
-            if size < max(FEWEST_ESTABLISHED, 2 * len(members)):
+            if clone in listed or size < max(FEWEST_ESTABLISHED, 2 * len(members)):
                 break
             one_slip_apart = OSA.distance(name_key(clone), name_key(other), score_cutoff=1) <= 1
             if not one_slip_apart or own & {(p.org_id, p.lab, p.moment) for p in by_clone[other]}:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from tracker.model import Design, ProtocolEvent
+from tracker.decisions import End
+from tracker.model import Contradiction, Design, ProtocolEvent
 from tracker.naming import in_words, marks_event, stage_order
 
 Moment = tuple[float, int, str]
@@ -46,8 +47,14 @@ class Point:
     """Kinds and messages, as JSON."""
     moment: Moment = field(init=False)
     log_area: float = field(init=False)
+    siblings: str = field(init=False)
+    """The name of its group: its clone, unless the sample sheet says more."""
+    is_treated: bool = field(init=False, default=False)
+    is_pooled: bool = field(init=False, default=False)
+    """It shares a dish, so its id says nothing about which organoid it is."""
 
     def __post_init__(self) -> None:
+        self.siblings = self.clone
         self.moment = (self.day, stage_order(self.stage), self.stage)
         self.log_area = math.log(self.area_um2) if self.area_um2 else math.nan
 
@@ -64,11 +71,12 @@ class Experiment:
     """Those that count, in order of time."""
     excluded: set[tuple[int, str, Moment]]
     """Organoid, lab and moment of pictures that were taken and then set aside."""
-    ended: dict[int, float]
-    """The day from which an organoid is lost, fused or harvested."""
+    ended: dict[int, End]
+    """The organoids that are lost, fused or harvested."""
     namesakes: dict[int, str]
     """Captures whose very picture also counts under another name, with that name."""
     scans: Sequence[Point] = ()
+    contradictions: dict[int, Contradiction] = field(default_factory=dict)
 
 
 def event_between(earlier: Moment, later: Moment, events: Iterable[ProtocolEvent]) -> str | None:

@@ -1,11 +1,17 @@
 """Single organoids whose size is not what it should be, and the likeliest reason."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from tracker.anomalies.expectation import Expectation, Forecaster
+from tracker.anomalies.expectation import (
+    SMALLEST_OBJECTIVE_ERROR,
+    WIDEST_FIRST_TOLERANCE,
+    Expectation,
+    Forecaster,
+)
 from tracker.anomalies.finding import Finding, Kind, about, difference, mm2
 from tracker.anomalies.labs import LARGEST_DISAGREEMENT, Pair
 from tracker.anomalies.points import Point, moment_name
@@ -15,7 +21,6 @@ from tracker.model import ProtocolEvent
 
 CONFIRMED_SURPRISE = 1.25
 """A change that two labs see is no slip, and must be this much larger to be told."""
-SMALLEST_OBJECTIVE_ERROR = 0.95  # 5x for 10x is 1.39
 SMALLEST_SWAP_EXCESS, SMALLEST_SWAP_GAP, LARGEST_SWAP_MISFIT = 0.22, 0.33, 0.25
 SMALLEST_FUSION, SOLIDITY_LOSS, ELONGATION_LOSS = 0.4, 0.07, 0.15
 
@@ -30,12 +35,21 @@ def size_findings(
     for moment, present in grouped(points, lambda point: point.moment).items():
         expected = {point: forecaster.expect(point) for point in present}
         witnesses, confirmed = _weigh_other_labs(expected, pairs_at.get(moment, []))
-        found = {finding.point: finding for finding in _swaps(expected, confirmed)}
+        seconded = {
+            point
+            for pair in pairs_at.get(moment, [])
+            if abs(pair.gap) <= LARGEST_DISAGREEMENT
+            for point in (pair.one, pair.other)
+        } - witnesses.keys()
+        found = {finding.point: finding for finding in _swaps(expected, seconded)}
         for point, expectation in expected.items():
             if point in found:
                 continue
             if expectation.surprise > (CONFIRMED_SURPRISE if point in confirmed else 1):
-                found[point] = _explained(expectation, witnesses.get(point), forecaster)
+                is_own_size = point in seconded or _stays_apart(expectation, forecaster)
+                found[point] = _explained(
+                    expectation, witnesses.get(point), forecaster, is_own_size
+                )
             elif not point.flags and (finding := slow.check(point)):
                 findings.append(finding)
         findings += found.values()
@@ -67,8 +81,15 @@ def _weigh_other_labs(
     return witnesses, confirmed - witnesses.keys()
 
 
-def _swaps(expected: dict[Point, Expectation], confirmed: set[Point]) -> Iterator[Finding]:
-    odd = [e for e in expected.values() if abs(e.excess) > SMALLEST_SWAP_EXCESS and e.siblings]
+def _swaps(expected: dict[Point, Expectation], seconded: set[Point]) -> Iterator[Finding]:
+    """A picture that another lab's agrees with has the right label."""
+    odd = [
+        e
+        for point, e in expected.items()
+        if abs(e.excess) > SMALLEST_SWAP_EXCESS
+        and e.siblings
+        and not (point in seconded or point.is_pooled)
+    ]
     matches = []
     for same_lab in grouped(odd, lambda expectation: expectation.point.lab).values():
         for large, small in product(
@@ -77,8 +98,7 @@ def _swaps(expected: dict[Point, Expectation], confirmed: set[Point]) -> Iterato
             gap = large.point.log_area - small.point.log_area
             misfits = (large.excess - gap, small.excess + gap)
             explains = math.hypot(*misfits) < 0.42 * math.hypot(large.excess, small.excess)
-            needed = CONFIRMED_SURPRISE if {large.point, small.point} <= confirmed else 1
-            stands_out = max(large.surprise, small.surprise) > needed
+            stands_out = max(large.surprise, small.surprise) > 1
             if (
                 gap > SMALLEST_SWAP_GAP
                 and explains
@@ -87,20 +107,41 @@ def _swaps(expected: dict[Point, Expectation], confirmed: set[Point]) -> Iterato
             ):
                 matches.append((math.hypot(*misfits), large, small))
     taken: set[Point] = set()
+    swaps = []
     for _, large, small in sorted(matches, key=lambda match: match[0]):
         if taken.isdisjoint({large.point, small.point}):
             taken |= {large.point, small.point}
-            for own, other in ((large, small), (small, large)):
-                message = (
-                    f"It measures {mm2(own.point.log_area)} where {mm2(own.expected)} was expected,"
-                    f" and {other.point.name} measures {mm2(other.point.log_area)} where"
-                    f" {mm2(other.expected)} was."
-                    " Compare the two pictures, and swap their labels if they were mixed up."
-                )
-                yield about(own.point, Kind.swapped_labels, message, other.point)
+            swaps.append((large, small))
+    # Several among the same siblings are no slips: those organoids have lost their identity.
+    within = Counter(a.point.siblings for a, b in swaps if a.point.siblings == b.point.siblings)
+    for large, small in swaps:
+        if large.point.siblings == small.point.siblings and within[large.point.siblings] > 1:
+            continue
+        for own, other in ((large, small), (small, large)):
+            message = (
+                f"It measures {mm2(own.point.log_area)} where {mm2(own.expected)} was expected,"
+                f" and {other.point.name} measures {mm2(other.point.log_area)} where"
+                f" {mm2(other.expected)} was."
+                " Compare the two pictures, and swap their labels if they were mixed up."
+            )
+            yield about(own.point, Kind.swapped_labels, message, other.point)
 
 
-def _explained(expectation: Expectation, witness: Point | None, forecaster: Forecaster) -> Finding:
+def _stays_apart(expectation: Expectation, forecaster: Forecaster) -> bool:
+    """Whether a first picture's odd size is the organoid's own: its siblings vary as widely, or
+    its next picture is as far from theirs.
+    """
+    if expectation.reference or expectation.tolerance == LARGEST_DISAGREEMENT:
+        return False
+    if expectation.tolerance >= WIDEST_FIRST_TOLERANCE and expectation.siblings >= 6:
+        return True
+    later = forecaster.next_picture(expectation.point)
+    return bool(later and forecaster.among_siblings(later).excess / expectation.excess > 0.5)
+
+
+def _explained(
+    expectation: Expectation, witness: Point | None, forecaster: Forecaster, is_own_size: bool
+) -> Finding:
     point, reference, excess = expectation.point, expectation.reference, expectation.excess
     if witness:
         basis = f"{witness.lab}'s picture of it on the same day implies"
@@ -116,8 +157,8 @@ def _explained(expectation: Expectation, witness: Point | None, forecaster: Fore
         f"At {mm2(point.log_area)} it is {difference(excess)} than {basis}"
         f" ({mm2(expectation.expected)})."
     )
-    if abs(excess) > SMALLEST_OBJECTIVE_ERROR and not _lost(
-        point, reference, "solidity", SOLIDITY_LOSS
+    if abs(excess) > SMALLEST_OBJECTIVE_ERROR and not (
+        is_own_size or _lost(point, reference, "solidity", SOLIDITY_LOSS)
     ):
         advice = (
             "A wrong objective (5x for 10x) changes the area fourfold."

@@ -8,6 +8,7 @@ from tracker.anomalies.groups import group_findings
 from tracker.anomalies.labs import compare_labs
 from tracker.anomalies.pictures import picture_findings
 from tracker.anomalies.points import Experiment
+from tracker.anomalies.samples import contradictions, returns
 from tracker.anomalies.sizes import size_findings
 from tracker.grouping import grouped
 
@@ -19,9 +20,9 @@ def survey(experiment: Experiment) -> list[Finding]:
     pairs, between_labs = compare_labs(sized)
     shifts = list(group_findings(sized, events))
     # A lab that shifted alone also disagrees with the other, which is the same matter.
-    told = {(shift.clone, shift.moment) for shift in shifts if shift.severity == "warning"}
+    told = {(shift.whom, shift.moment) for shift in shifts if shift.severity == "warning"}
     between_labs = [
-        f for f in between_labs if told.isdisjoint({(f.clone, f.moment), (None, f.moment)})
+        f for f in between_labs if told.isdisjoint({(f.whom, f.moment), (None, f.moment)})
     ]
     findings = [
         *picture_findings(experiment),
@@ -29,6 +30,8 @@ def survey(experiment: Experiment) -> list[Finding]:
         *between_labs,
         *shifts,
         *absences(experiment),
+        *contradictions(experiment),
+        *returns(experiment),
     ]
     # Two size gates, say, can find the same thing.
     return [

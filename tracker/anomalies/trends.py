@@ -38,7 +38,7 @@ class SlowTrends:
         self, point: Point, measure: str, since: Moment | None = None
     ) -> tuple[float, float] | None:
         """The siblings' median and spread of a measure, or of its change since a moment."""
-        key = (point.clone, point.lab, point.moment, measure, since)
+        key = (point.siblings, point.lab, point.moment, measure, since)
         if key not in self._norms:
             now = self._forecaster.siblings(point)
             if since:
@@ -76,10 +76,11 @@ class SlowTrends:
             SMALLEST_OUTLIER["log_area"], OUTLIER_SPREADS * norm[1]
         ):
             return None
+        cause = "a cyst or a fusion" if point.log_area > norm[0] else "dying tissue or a lost piece"
         message = (
             f"At {mm2(point.log_area)} it has become {difference(point.log_area - norm[0])} than"
             f" its siblings' median ({mm2(norm[0])})."
-            " Check its outline, and look for a cyst or a fusion."
+            f" Check its outline, and look for {cause}."
         )
         return about(point, Kind.size_outlier, message)
 

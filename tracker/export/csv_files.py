@@ -1,12 +1,11 @@
 """CSV that Excel opens as it should."""
 
 import re
-from pathlib import Path
 
 import pandas as pd
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
+def as_csv(table: pd.DataFrame) -> bytes:
     """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
 
     def inert(cell: object) -> object:
@@ -17,4 +16,5 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     texts = {
         column: table[column].map(inert) for column in table.select_dtypes(["object", "string"])
     }
-    table.assign(**texts).to_csv(path, index=False, encoding="utf-8-sig")
+    text: str = table.assign(**texts).rename(columns=inert).to_csv(index=False)
+    return text.encode("utf-8-sig")

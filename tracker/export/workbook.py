@@ -18,39 +18,43 @@ WIDE_MEASURES = ["area_mm2", "equivalent_diameter_um", *NINE_FEATURES, "solidity
 MOST_EXCEL_COLUMNS = 16_384
 
 
-def wide_sheets(
-    measurements: pd.DataFrame, results: Results
-) -> Iterator[tuple[str, list[list[object]]]]:
-    """Prism's grouped layout: a row for each day, and the same number of columns for each clone."""
+def wide_sheets(results: Results) -> Iterator[tuple[str, list[list[object]]]]:
+    """Prism's grouped layout: a row for each day, and equally many columns for each condition.
+
+    Like the statistics, it leaves out what may be no true size.
+    """
+    rows = results.rows[results.rows.analysed]
     members = {
-        clone: sorted(own.org_id.unique(), key=natural_order)
-        for clone, own in measurements.groupby("clone")
+        condition: sorted(
+            set(zip(own.clone, own.org_id, strict=True)), key=lambda m: list(map(natural_order, m))
+        )
+        for condition, own in rows.groupby("condition")
     }
-    clones = [*results.clones, *(clone for clone in members if clone not in results.clones)]
     widest = max(map(len, members.values()), default=0)
-    if widest * len(clones) + 3 > MOST_EXCEL_COLUMNS:
+    if widest * len(members) + 3 > MOST_EXCEL_COLUMNS:
         widest = 0
-    columns = [
-        (clone, org)
-        for clone in clones
-        for org in members[clone] + [None] * (widest - len(members[clone]))
-    ]
-    times = sorted(set(measurements[["lab", *TIME]].itertuples(index=False, name=None)))
+    columns, titles = [], []
+    for condition in (name for name in results.conditions if name in members):
+        own = members[condition]
+        has_one_clone = len({clone for clone, _ in own}) == 1
+        for clone, org_id in own + [(None, None)] * (widest - len(own)):
+            columns.append((clone, org_id))
+            titles.append(
+                (condition, org_id if has_one_clone or not clone else f"{org_id} {clone}")
+            )
+    times = sorted(set(rows[["lab", *TIME]].itertuples(index=False, name=None)))
+    indexed = rows.set_index(["lab", *TIME, "clone", "org_id"])
     for measure in WIDE_MEASURES:
-        if (
-            values := measurements.set_index(["lab", *TIME, "clone", "org_id"])[measure]
-            .dropna()
-            .to_dict()
-        ):
-            rows: list[list[object]] = [
-                [None, None, None, *(clone for clone, _ in columns)],
-                ["lab", "stage", "day", *(org for _, org in columns)],
+        if values := indexed[measure].dropna().to_dict():
+            sheet: list[list[object]] = [
+                [None, None, None, *(condition for condition, _ in titles)],
+                ["lab", "stage", "day", *(organoid for _, organoid in titles)],
             ]
-            rows += [
+            sheet += [
                 [time[0], time[3], time[1], *(values.get((*time, *column)) for column in columns)]
                 for time in times
             ]
-            yield measure, rows
+            yield measure, sheet
 
 
 def write_workbook(
@@ -73,7 +77,7 @@ def write_workbook(
 def _cell(sheet: Any, value: object) -> object:
     """NaN is left empty, and text never becomes a formula."""
     if not isinstance(value, str):
-        return value if value == value else None
+        return None if pd.isna(value) else value
     text = ILLEGAL_CHARACTERS_RE.sub("?", value)
     if not text.startswith(("=", "#")):
         return text

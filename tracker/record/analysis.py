@@ -1,4 +1,4 @@
-"""An experiment's findings and growth steps, which the page, the PDF and the views all read."""
+"""An experiment's conditions, findings and growth steps, for the page, the PDF and the views."""
 
 import math
 from collections.abc import Iterator
@@ -7,20 +7,22 @@ from dataclasses import replace
 from datetime import date
 from itertools import pairwise
 
-from tracker.anomalies.finding import ABOUT_THE_OUTLINE, Finding, group_key
+from tracker.anomalies.finding import ABOUT_THE_OUTLINE, NOT_A_SIZE, Finding, Kind, group_key
 from tracker.anomalies.matters import with_summaries
 from tracker.anomalies.points import Experiment, Point
 from tracker.anomalies.survey import survey
 from tracker.decisions import Accept, Step
 from tracker.grouping import grouped
-from tracker.model import MRI, PHOTO
+from tracker.model import MRI, PHOTO, Contradiction, Design
 from tracker.record.identity import decided
-from tracker.record.marks import fates
+from tracker.record.marks import CystMarks, fates
 from tracker.record.rebuild import rebuild
+from tracker.record.samples import Sheet, describe, imported_samples
 from tracker.store import edits, experiments, findings, measurements, verdicts
 from tracker.store.database import Tracker
 from tracker.store.findings import GrowthStep
 from tracker.store.past import facts_known_on
+from tracker.treatments import is_vehicle
 
 LARGEST_ACCEPTED_CHANGE = 0.05
 Acceptances = dict[object, list[tuple[Step, Accept]]]
@@ -33,12 +35,38 @@ def analyse(tracker: Tracker, experiment_id: int) -> None:
     # The thinking is done without the write lock, so that measuring goes on.
     with tracker.transaction("DEFERRED"):
         revision = experiments.stale_experiments(tracker).get(experiment_id, 0)
-        experiment, accepted = _load(tracker, experiment_id), _acceptances(tracker)
+        design = experiments.design_of(tracker, experiment_id)
+        described, contradictions = describe(
+            measurements.organoids_in(tracker, experiment_id),
+            Sheet(imported_samples(tracker, experiment_id)),
+            Sheet(design.samples),
+            design.control,
+        )
+        experiment = _load(tracker, experiment_id, design, contradictions)
+        accepted, cysts = _acceptances(tracker), CystMarks(tracker)
+    cystic: dict[int, float] = {}
+    for point in experiment.points:
+        one = described[point.organoid_id]
+        point.siblings, point.is_pooled = one.siblings, design.is_pooled(point.day)
+        point.is_treated = not is_vehicle(one.treatment, one.dose)
+    for point in (*experiment.points, *experiment.scans):
+        if cysts.on(point.organoid_id, point.day):
+            cystic[point.organoid_id] = min(point.day, cystic.get(point.organoid_id, point.day))
     names = {point.organoid_id: point.org_id for point in experiment.points}
-    found = [_as_accepted(f, experiment_id, names, accepted) for f in survey(experiment)]
+    found = [
+        _as_accepted(_as_marked(finding, cysts), experiment_id, names, accepted)
+        for finding in survey(experiment)
+    ]
+    analysis = findings.Analysis(
+        with_summaries(found),
+        list(_growth_steps(experiment.points)),
+        _left_out(found),
+        list(described.values()),
+        experiment.ended,
+        cystic,
+    )
     with tracker.transaction():
-        steps = _growth_steps(experiment.points)
-        findings.store_analysis(tracker, experiment_id, revision, with_summaries(found), steps)
+        findings.store_analysis(tracker, experiment_id, revision, analysis)
 
 
 @contextmanager
@@ -50,13 +78,16 @@ def as_it_was(tracker: Tracker, experiment_id: int, day: date) -> Iterator[Track
         yield past
 
 
-def _load(tracker: Tracker, experiment_id: int) -> Experiment:
+def _load(
+    tracker: Tracker, experiment_id: int, design: Design, contradictions: dict[int, Contradiction]
+) -> Experiment:
     return Experiment(
         id=experiment_id,
-        design=experiments.design_of(tracker, experiment_id),
+        design=design,
+        contradictions=contradictions,
         points=findings.load_points(tracker, experiment_id, PHOTO),
         excluded=findings.set_aside(tracker, experiment_id),
-        ended={organoid_id: end.day for organoid_id, end in fates(tracker).items()},
+        ended=fates(tracker),
         namesakes=findings.namesakes(tracker, experiment_id),
         scans=findings.load_points(tracker, experiment_id, MRI),
     )
@@ -80,7 +111,7 @@ def _as_accepted(
 ) -> Finding:
     """A warning that someone has accepted becomes a note. Another outline is another matter."""
     point, (day, _, stage) = finding.point, finding.moment or (None, 0, "")
-    group = group_key(names.get(finding.organoid_id or 0), finding.clone, day, stage, finding.lab)
+    group = group_key(names.get(finding.organoid_id or 0), finding.whom, day, stage, finding.lab)
     for step, acceptance in accepted.get(point.capture_id if point else (experiment_id, group), []):
         is_same_size = not point or math.isclose(
             point.area_px or 0, acceptance.area_px or 0, rel_tol=LARGEST_ACCEPTED_CHANGE
@@ -91,8 +122,29 @@ def _as_accepted(
     return finding
 
 
+def _as_marked(finding: Finding, cysts: CystMarks) -> Finding:
+    """A person's mark settles what the classifier only suspects."""
+    if finding.kind != Kind.cystic or not (point := finding.point):
+        return finding
+    if (mark := cysts.on(point.organoid_id, point.day)) is None:
+        return finding
+    message = (
+        f"The classifier takes it for cystic, and it is marked {'' if mark else 'not '}cystic."
+    )
+    return replace(finding, severity="note", message=message)
+
+
+def _left_out(found: list[Finding]) -> dict[int, str]:
+    """An accepted warning keeps nothing out."""
+    warnings = [finding for finding in found if finding.severity == "warning"]
+    left_out = {p.source_id: Kind.wrong_objective.value for f in warnings for p in f.not_sizes}
+    for kind in reversed(NOT_A_SIZE):
+        left_out |= {f.point.source_id: kind.value for f in warnings if f.point and f.kind == kind}
+    return left_out
+
+
 def _growth_steps(points: list[Point]) -> Iterator[GrowthStep]:
-    sized = [point for point in points if point.area_um2]
+    sized = [point for point in points if point.area_um2 and not point.is_pooled]
     for series in grouped(sized, lambda point: (point.organoid_id, point.lab)).values():
         for earlier, later in pairwise(series):
             change, days = later.log_area - earlier.log_area, later.day - earlier.day

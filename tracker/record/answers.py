@@ -23,11 +23,11 @@ from tracker.naming import counted, file_name, name_key
 from tracker.record.batches import DAY
 from tracker.record.captures import without_export_folder
 from tracker.record.edits import make, moving_to, on, relabelling
-from tracker.record.identity import with_plate
 from tracker.record.questions import Question
 from tracker.record.which_counts import own_folder
 from tracker.store import experiments, measurements, sources
 from tracker.store.database import Tracker
+from tracker.wells import with_plate
 
 
 def answer(

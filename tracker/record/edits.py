@@ -219,14 +219,14 @@ def accept(tracker: Tracker, finding_id: int, signature: Signature) -> int:
         one = measurements.find_measurement(tracker, found.source_id)
         summary = (
             f"Accepted the warning {in_words(found.kind)} on"
-            f" {one.name if one else found.clone or 'all clones'}"
+            f" {one.name if one else found.whom or 'all clones'}"
         )
         if one:
             is_vouched_for = one.area_px and one.picture_id and found.kind in ABOUT_THE_OUTLINE
             outline_id = one.outline_id if is_vouched_for else None
             steps.append(on(one, Accept(found.kind, one.area_px), summary, outline_id))
         else:
-            group = group_key(found.org_id, found.clone, found.day, found.stage, found.lab)
+            group = group_key(found.org_id, found.whom, found.day, found.stage, found.lab)
             steps.append(Step(Accept(found.kind, group=group), summary, found.experiment_id))
     if not steps:
         raise RefusedChangeError("That warning is no longer open.")

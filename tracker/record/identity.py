@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 from tracker.decisions import Decision, MoveFolder, Numbered, Plate, Step, Suffix
-from tracker.model import Label, Name
+from tracker.model import Design, Label, Name
 from tracker.naming import name_key, stage_named
+from tracker.wells import plate_key, plate_name
 
 Kind = TypeVar("Kind", bound=Decision)
 
@@ -24,10 +26,6 @@ def in_force(steps: Sequence[Step], kind: type[Kind]) -> list[tuple[Step, Kind]]
     return [(step, decision) for step, decision in alike if step.edit not in overruled]
 
 
-def with_plate(org_id: str, plate: str) -> str:
-    return f"{plate.replace('_', '-')}-{org_id}" if plate else org_id
-
-
 def _parts(folders: Sequence[str]) -> Iterator[str]:
     """The names of the folders that a file is in, and then of those that it was in."""
     return (part for folder in reversed(folders) for part in reversed(folder.split("/")) if part)
@@ -41,10 +39,17 @@ def _series(folder: str) -> str | None:
 
 @dataclass(frozen=True)
 class Rules:
-    """The answers that stand for every file like the one asked about, and the declared stages."""
+    """The answers that stand for every file like the one asked about, and each design."""
 
     steps: Sequence[Step]
-    stages: Mapping[int, Sequence[str]]
+    designs: Mapping[int, Design]
+
+    @cached_property
+    def _plates_in_sheets(self) -> dict[int, dict[str, str]]:
+        return {
+            experiment_id: {plate_key(plate): plate_name(plate) for plate in design.plates[::-1]}
+            for experiment_id, design in self.designs.items()
+        }
 
     def _of(self, kind: type[Kind], experiment_id: int) -> list[tuple[Step, Kind]]:
         """The latest first."""
@@ -64,7 +69,7 @@ class Rules:
         if not label or not suffix:
             return label, "nothing"
         staged = replace(label, stage=stage_named(f"{label.stage} {suffix}"))
-        if {suffix, staged.stage} & set(self.stages.get(experiment_id, ())):
+        if {suffix, staged.stage} & set(self.designs.get(experiment_id, Design()).stages):
             return staged, "stage"
         # A lab's habits hold across its experiments, unless this one has an answer of its own.
         answers = self._of(Suffix, experiment_id) + decided(self.steps, Suffix)[::-1]
@@ -79,14 +84,17 @@ class Rules:
         }.get(answer.meaning, label), answer.meaning
 
     def plate_for(self, experiment_id: int, folders: Sequence[str], since: float = 0) -> str | None:
-        """None if no answer given after `since` covers these folders."""
+        """None unless an answer given after `since`, or a sheet of several plates, covers these."""
         plates = [rule for step, rule in self._of(Plate, experiment_id) if step.made > since]
-        if not plates:
+        in_sheet = {} if since else self._plates_in_sheets.get(experiment_id, {})
+        if not plates and len(in_sheet) < 2:
             return None
         for part in _parts(folders):
             for plate in plates:
                 if name_key(plate.folder) == name_key(part):
                     return plate.name
+            if plate_key(part) in in_sheet:
+                return in_sheet[plate_key(part)]
             if _series(part) and _series(part) in {_series(plate.folder) for plate in plates}:
                 return part
         return "" if any(not plate.folder for plate in plates) else None

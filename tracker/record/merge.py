@@ -80,7 +80,7 @@ def merge(
             if differing := [
                 p
                 for p, v in vars(design).items()
-                if v and getattr(own, p) not in (v, None, ()) and p != "stages"
+                if v and getattr(own, p) not in (v, None, (), "") and p not in ("stages", "sheet")
             ]:
                 name = experiments.experiment_name(ours, own_id)
                 remarks.append(
@@ -139,7 +139,10 @@ def _counterpart(
 
 def _is_same_batch(ours: Tracker, own_id: int, theirs: Tracker, their_id: int) -> bool:
     """Namesakes are, if they were seeded at one time. Every PC has an inbox, so that needs more."""
-    own, their = union.culture_start(ours, own_id), union.culture_start(theirs, their_id)
+    own, their = (
+        experiments.culture_start(ours, own_id),
+        experiments.culture_start(theirs, their_id),
+    )
     if own and their and abs(own - their) > LONGEST_COPY_DELAY:
         return False
     clones = union.clones_named(ours, own_id)

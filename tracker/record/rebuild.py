@@ -67,7 +67,7 @@ def _verdicts(
 def rules_of(tracker: Tracker, experiment_ids: Iterable[int]) -> Rules:
     steps = edits.rule_steps(tracker)
     wanted = {*experiment_ids, *(step.experiment_id for step in steps if step.experiment_id)}
-    return Rules(steps, {key: experiments.design_of(tracker, key).stages for key in wanted})
+    return Rules(steps, {key: experiments.design_of(tracker, key) for key in wanted})
 
 
 def settle(tracker: Tracker, source_ids: Iterable[int]) -> None:

@@ -78,5 +78,5 @@ def adopt_design(
     with tracker.transaction():
         experiments.add_design(tracker, experiment_id, design, is_merged)
         experiments.mark_stale(tracker, [experiment_id])
-        if design.stages != earlier.stages:
+        if (design.stages, design.plates) != (earlier.stages, earlier.plates):
             settle(tracker, sources.ids_in(tracker, experiment_id))

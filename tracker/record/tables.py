@@ -1,16 +1,18 @@
 """Earlier measurements, which come as numbers without pictures."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from tracker.decisions import Note, Replace, Signature, Step
+from tracker.decisions import Describe, Note, Replace, Signature, Step
 from tracker.errors import RefusedChangeError
 from tracker.grouping import grouped
 from tracker.model import IMPORTED, PHOTO, Feature, Measurement, Outline, Source, TableRow
 from tracker.naming import counted, file_name, stage_named
 from tracker.record.captures import same_areas
 from tracker.record.edits import take_effect
+from tracker.record.samples import imported_samples
+from tracker.record.table_samples import samples_in, told_apart, varying_columns
 from tracker.store import edits, experiments, measurements, pictures, sources
 from tracker.store.database import Tracker
 
@@ -21,6 +23,7 @@ class Table:
     rows: Sequence[TableRow]
     remarks: Sequence[str] = ()
     """What in it was not used."""
+    further_columns: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -28,37 +31,68 @@ class Imported:
     number: int | None
     """None if there was nothing new."""
     added: list[Measurement]
+    remarks: list[str]
 
 
 def import_table(
     tracker: Tracker,
-    experiment_id: int,
     table: Table,
+    experiment_ids: Mapping[str, int],
     signature: Signature,
     is_placed: bool,
     may_replace: bool,
 ) -> Imported:
-    """All rows or none. `is_placed` if a person has said that it belongs in this experiment."""
+    """All rows or none, each into the experiment that `experiment_ids` has for its batch.
+
+    `is_placed` if a person has said that they belong there.
+    """
     with tracker.transaction():
-        known = sources.load_sources(tracker, sources.ids_in(tracker, experiment_id))
-        earlier = grouped((s for s in known if not s.picture_id and not s.is_withdrawn), _slot)
-        new = _new_rows(table.rows, earlier, may_replace)
-        if not new:
-            return Imported(None, [])
-        if not is_placed and len(new) == len(_distinct(table.rows)):
-            _check_batch(tracker, experiment_id, table, new, may_replace)
-        edit_id, number = edits.add_edit(tracker, signature)
-        summary = f"Imported {counted(len(new), 'measurement')} from {file_name(table.path)}"
-        steps = [Step(Note(), ". ".join([summary, *table.remarks]), experiment_id)]
-        added = []
-        for row in new:
-            added.append(source_id := _add(tracker, experiment_id, edit_id, table.path, row))
-            if replaced := tuple(source.key for source in earlier.get(_slot(row), ())):
-                summary = "It replaced values that were imported earlier"
-                steps.append(Step(Replace(replaced), summary, experiment_id, source_id))
-        edits.add_steps(tracker, edit_id, steps)
-        take_effect(tracker, steps, added)
-    return Imported(number, measurements.measurements(tracker, added))
+        parts = {}
+        for key, rows in grouped(table.rows, lambda row: experiment_ids[row.experiment]).items():
+            known = sources.load_sources(tracker, sources.ids_in(tracker, key))
+            known = [source for source in known if not source.is_withdrawn]
+            organoids = {source.name.label.organoid for source in known if source.name.label}
+            earlier = grouped((source for source in known if not source.picture_id), _slot)
+            parts[key] = told_apart(rows, organoids), earlier
+        varying = {title for rows, _ in parts.values() for title in varying_columns(rows)}
+        remarks = [*table.remarks, *_about_columns(table, varying)]
+        edit: tuple[int, int] | None = None
+        steps, added = [], []
+        for key, (rows, earlier) in parts.items():
+            new = _new_rows(rows, earlier, may_replace)
+            if not is_placed and len(new) == len(_distinct(rows)):
+                _check_batch(tracker, key, table, new, may_replace)
+            latest = {(s.organoid, s.clone): s for s in imported_samples(tracker, key)}
+            samples = [
+                s for s in samples_in(rows, varying) if latest.get((s.organoid, s.clone)) != s
+            ]
+            if not (new or samples):
+                continue
+            edit = edit or edits.add_edit(tracker, signature)
+            summary = f"Imported {counted(len(new), 'measurement')} from {file_name(table.path)}"
+            said = Describe(tuple(samples)) if samples else Note()
+            steps.append(Step(said, ". ".join([summary, *remarks]), key))
+            for row in new:
+                added.append(source_id := _add(tracker, key, edit[0], table.path, row))
+                if replaced := tuple(source.key for source in earlier.get(_slot(row), ())):
+                    summary = "It replaced values that were imported earlier"
+                    steps.append(Step(Replace(replaced), summary, key, source_id))
+        if edit:
+            edits.add_steps(tracker, edit[0], steps)
+            take_effect(tracker, steps, added)
+    return Imported(edit[1] if edit else None, measurements.measurements(tracker, added), remarks)
+
+
+def _about_columns(table: Table, varying: set[str]) -> list[str]:
+    kept = {title for row in table.rows for title, _ in row.sample.details} - varying
+    return [
+        f"{what}: {', '.join(titles)}"
+        for what, titles in (
+            ("Columns kept with each organoid", sorted(kept)),
+            ("Columns not used", [title for title in table.further_columns if title not in kept]),
+        )
+        if titles
+    ]
 
 
 def _slot(row: TableRow | Source) -> object:

@@ -9,8 +9,9 @@ from tracker.grouping import grouped
 from tracker.model import RETAKE_FLAGS, Doubt, Label, Source
 from tracker.naming import file_name, name_key, stage_named
 from tracker.record.captures import BORROWED, Trail, is_copy, moved_to
-from tracker.record.identity import Rules, decided, in_force, with_plate
+from tracker.record.identity import Rules, decided, in_force
 from tracker.record.scales import FROM_FILE, Scales
+from tracker.wells import with_plate
 
 SITTING_SECONDS = 4 * 3600
 ASK = "Say what it is on the review page, or with `organoid-watch answer`."

@@ -1,17 +1,19 @@
 """Everything that a report says, read from the tracker in one snapshot."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
 import pandas as pd
 
+from tracker.anomalies.finding import ABOUT_SET_UP
 from tracker.anomalies.matters import PRECEDENCE, Matter, matters_of
-from tracker.model import Design
-from tracker.naming import file_name, natural_order
+from tracker.grouping import grouped
+from tracker.naming import file_name, listing, natural_order
 from tracker.record.analysis import as_it_was
 from tracker.record.questions import open_questions
 from tracker.statistics.cysts import cystic_against_compact, with_nearest_photo
-from tracker.statistics.results import Results, analyse, scans_of
+from tracker.statistics.results import Results, bands_of, results_of, scans_of
 from tracker.store import edits, experiments, findings, places, report_days
 from tracker.store.database import Tracker
 from tracker.store.frames import sources_of
@@ -20,6 +22,7 @@ from tracker.store.thumbnails import Thumbnail, thumbnail_of
 MOST_PICTURED_WARNINGS = 30
 MOST_CONTACT_PICTURES = 168
 MOST_SCANS = 16
+MOST_OF_A_KIND = 3
 
 
 @dataclass(frozen=True)
@@ -33,11 +36,38 @@ class Unsettled:
 
 
 @dataclass(frozen=True)
+class WarningRow:
+    """One matter, or all of a kind that repeats."""
+
+    matters: Sequence[Matter]
+    is_new: bool
+
+    @property
+    def kind(self) -> str:
+        return self.matters[0].first.kind
+
+    @property
+    def subject(self) -> str:
+        more = f", and {len(self.matters) - 1} more" if self.matters[1:] else ""
+        return self.matters[0].subject + more
+
+    @property
+    def others(self) -> str:
+        """Whom else it is about."""
+        names = [matter.subject.replace(", ", " ") for matter in self.matters[1:]]
+        return f"Likewise: {listing(names, 12)}." if names else ""
+
+    @property
+    def message(self) -> str:
+        return f"{self.matters[0].message} {self.others}".strip()
+
+
+@dataclass(frozen=True)
 class Content:
     experiment: str
     day: date
-    design: Design
     results: Results
+    bands: pd.DataFrame
     sources: pd.DataFrame
     """Excluded, superseded and held ones too."""
     measurements: pd.DataFrame
@@ -45,7 +75,8 @@ class Content:
     contact_sheet: pd.DataFrame
     warnings: list[Matter]
     """New ones first, and among those the latest days."""
-    notes: list[Matter]
+    rows: list[WarningRow]
+    notes: list[WarningRow]
     new_matters: set[int]
     """By the id of their first finding."""
     warned: set[int]
@@ -57,61 +88,82 @@ class Content:
     scans: pd.DataFrame
     scans_with_photos: pd.DataFrame
     diffusion: pd.DataFrame
+    problems: Sequence[str] = ()
+    """With `experiment.toml` or the sample sheet."""
 
     def is_new(self, matter: Matter) -> bool:
         return matter.first.id in self.new_matters
 
     @property
-    def pictured_warnings(self) -> list[Matter]:
-        return _pictured(self.warnings, self.new_matters)
+    def pictured(self) -> list[WarningRow]:
+        return _pictured(self.rows)
 
 
-def _pictured(warnings: list[Matter], new: set[int]) -> list[Matter]:
-    return [m for m in warnings if m.first.id in new and m.first.source_id][:MOST_PICTURED_WARNINGS]
+def _pictured(rows: list[WarningRow]) -> list[WarningRow]:
+    return [r for r in rows if r.is_new and r.matters[0].first.source_id][:MOST_PICTURED_WARNINGS]
+
+
+def _as_rows(matters: list[Matter], new: set[int]) -> list[WarningRow]:
+    """Findings that are already told once for a cause, or for a group, keep their own rows."""
+
+    def key(matter: Matter) -> tuple[object, bool]:
+        is_single = matter.first.organoid_id and matter.first.kind not in ABOUT_SET_UP
+        return matter.first.kind if is_single else matter.first.id, matter.first.id in new
+
+    alike = grouped(matters, key)
+    return [
+        WarningRow(same if len(same) > MOST_OF_A_KIND else [matter], matter.first.id in new)
+        for matter in matters
+        if len(same := alike[key(matter)]) <= MOST_OF_A_KIND or matter is same[0]
+    ]
 
 
 def gather(tracker: Tracker, experiment_id: int | None, day: date | None = None) -> Content:
     """As things were at the end of `day`, or are now. Without an experiment it is empty."""
     if day and experiment_id and day < date.today():
         with as_it_was(tracker, experiment_id, day) as past:
-            return _gather(past, experiment_id, day)
+            return _gather(past, experiment_id, day, tracker)
     with tracker.transaction("DEFERRED"):
-        return _gather(tracker, experiment_id, day)
+        return _gather(tracker, experiment_id, day, tracker)
 
 
-def _gather(tracker: Tracker, experiment_id: int | None, day: date | None) -> Content:
+def _gather(
+    tracker: Tracker, experiment_id: int | None, day: date | None, whole: Tracker
+) -> Content:
+    """`whole` has the other experiments too."""
     today = str(day or date.today())
-    design = experiments.design_of(tracker, experiment_id) if experiment_id else Design()
+    ids = [experiment_id] if experiment_id else []
     reported = [
         r.day for r in report_days.daily_reports(tracker) if r.experiment_id == experiment_id
     ]
-    sources = sources_of(tracker, experiment_id)
+    sources = sources_of(tracker, ids)
     counting = sources[sources.counts]
     measurements = counting[counting.modality == "photo"]
     new = _new_among(counting, tracker, day, had_report=today in reported)
     matters, new_matters = _matters(tracker, experiment_id, today, new)
     warnings = [matter for matter in matters if matter.first.severity == "warning"]
-    sheet = _contact_sheet(new)
-    results, scans = analyse(measurements, design), scans_of(tracker, experiment_id)
+    sheet, rows = _contact_sheet(new), _as_rows(warnings, new_matters)
+    results, scans = results_of(tracker, ids), scans_of(tracker, experiment_id)
     latest_scans = scans.sort_values("day").drop_duplicates("organoid_id", keep="last")
     shown = {
         *sheet.source_id,
         *latest_scans.source_id.tail(MOST_SCANS),
-        *(matter.first.source_id for matter in _pictured(warnings, new_matters)),
+        *(row.matters[0].first.source_id for row in _pictured(rows)),
     }
     return Content(
         experiment=experiments.all_experiments(tracker).get(
             experiment_id or 0, "No experiment yet"
         ),
         day=date.fromisoformat(today),
-        design=design,
         results=results,
+        bands=bands_of(whole, experiment_id, results.rows),
         sources=sources,
         measurements=measurements,
         new=new,
         contact_sheet=sheet,
         warnings=warnings,
-        notes=[matter for matter in matters if matter.first.severity == "note"],
+        rows=rows,
+        notes=_as_rows([m for m in matters if m.first.severity == "note"], new_matters),
         new_matters=new_matters,
         warned=findings.warned(tracker, experiment_id)[0],
         unsettled=_unsettled(tracker, experiment_id),

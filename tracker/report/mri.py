@@ -3,11 +3,11 @@
 import pandas as pd
 
 from tracker.naming import counted, natural_order
-from tracker.report.charts import day_axis
+from tracker.report.axes import day_axis
 from tracker.report.content import Content
 from tracker.report.lettering import shortened
 from tracker.report.sheets import Sheets
-from tracker.report.style import MUTED, clone_style, number
+from tracker.report.style import MUTED, number, series_style
 from tracker.statistics.cysts import NEAREST_PHOTO_DAYS, REPEAT_CAVEAT
 
 
@@ -43,7 +43,7 @@ def draw_mri(sheets: Sheets, content: Content) -> None:
 
 def _plots(sheets: Sheets, content: Content) -> None:
     scans, pairs = content.scans.sort_values("day"), content.scans_with_photos
-    clones = list(dict.fromkeys([*content.results.clones, *sorted(scans.clone, key=natural_order)]))
+    clones = sorted(set(scans.clone), key=natural_order)
     measures = {
         m: label
         for m, label in (("volume_mm3", "Volume (mm³)"), ("cyst_fraction", "Cyst fraction"))
@@ -58,7 +58,7 @@ def _plots(sheets: Sheets, content: Content) -> None:
                 own[measure],
                 linewidth=0.7,
                 markersize=2.5,
-                **clone_style(clones.index(clone)),
+                **series_style(clones.index(clone)),
             )
         axes.set(ylabel=label, ylim=(0, None))
         day_axis(axes, scans.day)
@@ -66,7 +66,7 @@ def _plots(sheets: Sheets, content: Content) -> None:
     if len(pairs):
         for clone, own in pairs.groupby("clone"):
             panels[-1].plot(
-                own.area_mm2, own.volume_mm3, linestyle="", **clone_style(clones.index(clone))
+                own.area_mm2, own.volume_mm3, linestyle="", **series_style(clones.index(clone))
             )
         panels[-1].set(
             xlabel=f"Brightfield area within {NEAREST_PHOTO_DAYS} days (mm²)",

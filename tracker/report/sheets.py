@@ -73,6 +73,11 @@ class Sheets:
         look: dict[str, Any] = {"facecolor": colour, "linewidth": 0, "zorder": -1} | style
         self.page.add_artist(Rectangle((x, y), width, height, **look))
 
+    def title(self, title: str, subtitle: str) -> None:
+        self.text(self.left, self.y, title, 19, bold=True, width=self.width)
+        self.text(self.left, self.y + 26, subtitle, 9, color=MUTED, width=self.width)
+        self.y += 46
+
     def heading(self, title: str, followed_by: float = 60, remark: str = "") -> None:
         self.make_room(45 + followed_by + (30 if remark else 0))
         self.y += 14 if self.y > MARGIN else 0
@@ -81,12 +86,16 @@ class Sheets:
         if remark:
             self.paragraph(remark, MUTED)
 
-    def paragraph(self, text: str, colour: str = INK, size: float = BODY) -> None:
+    def paragraph(self, text: str, colour: str = INK, size: float = BODY, gap: float = 5) -> None:
         for line in wrapped(text, self.width, size):
             self.make_room(size * LEADING)
             self.text(self.left, self.y, line, size, color=colour)
             self.y += size * LEADING
-        self.y += 5
+        self.y += gap
+
+    def rest_is_elsewhere(self, total: int, shown: int, what: str) -> None:
+        if total > shown:
+            self.paragraph(f"{shown} of {total} {what} are shown. The CSV files have all.", MUTED)
 
     def table(
         self,
@@ -142,9 +151,9 @@ class Sheets:
             self.y += height
         self.y += 6
 
-    def plot(self, x: float, width: float, height: float) -> Axes:
+    def plot(self, x: float, width: float, height: float, bottom: float = 30) -> Axes:
         """Axes at the current height, whose labels fit within the given width and height."""
-        left, top, bottom = 38, 16, 30
+        left, top = 38, 16
         return self.page.figure.add_axes(
             (
                 (x + left) / self._paper_width,

@@ -17,7 +17,7 @@ ALERT, OUTLINE = "#b83a00", "#ffd500"
 
 # Okabe and Ito's palette. Markers differ too, so that nothing rests on colour alone.
 _COLOURS = ("#222222", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-_MARKERS = "os^DvP<X>p"
+_MARKERS = "os^DvP<X>"
 LAB_LINES = ("-", "--", ":", "-.")
 _FONTS_FOR_OTHER_SCRIPTS = (
     "Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI", "Arial Unicode MS",
@@ -25,8 +25,14 @@ _FONTS_FOR_OTHER_SCRIPTS = (
 )  # fmt: skip
 
 
-def clone_style(place: int) -> dict[str, Any]:
-    return {"color": _COLOURS[place % len(_COLOURS)], "marker": _MARKERS[place % len(_MARKERS)]}
+def series_style(place: int) -> dict[str, Any]:
+    """The first 36 differ by the shape and filling of their marker alone, and so in grey."""
+    turn, shape = divmod(place, len(_MARKERS))
+    return {
+        "color": _COLOURS[place % len(_COLOURS)],
+        "marker": _MARKERS[shape],
+        "fillstyle": ("full", "none", "left", "top")[turn % 4],
+    }
 
 
 @contextmanager
@@ -42,6 +48,7 @@ def house_style() -> Iterator[None]:
         "text.color": INK,
         "pdf.fonttype": 42,  # searchable
         "svg.fonttype": "none",
+        "lines.markeredgewidth": 0.7,
         "image.composite_image": False,
         "axes.spines.top": False,
         "axes.spines.right": False,

@@ -1,168 +1,191 @@
-"""The first page: what came in, how each clone is doing, and what to look at."""
+"""The first page: how the cultures are doing, and what must be done today."""
 
 from typing import Any
 
-from tracker.naming import counted, in_words
-from tracker.report import charts
+from tracker.model import RETAKE_FLAGS
+from tracker.naming import counted, in_words, listing
+from tracker.report import curves, endpoints, sentences
+from tracker.report.axes import legend_width
+from tracker.report.bands import band_alarms, band_sentence
+from tracker.report.comparisons import holm_remark
 from tracker.report.content import Content, replaced_by
 from tracker.report.lettering import wrapped
 from tracker.report.sheets import Sheets
-from tracker.report.style import (
-    ALERT,
-    INK,
-    MUTED,
-    day_range,
-    interval,
-    number,
-    p_value,
-    short_time,
-)
+from tracker.report.style import ALERT, MUTED, day_range, interval, number, p_value, short_time
 from tracker.statistics.results import Results
 
-MOST_CLONES = 8
-ENTRY_HEIGHT = 35
+MOST_CONDITIONS, MOST_SIDE_BY_SIDE = 8, 8
+ENTRY_HEIGHT = 34
 
 
 def draw_summary(sheets: Sheets, content: Content) -> None:
-    sheets.text(sheets.left, sheets.y, content.experiment, 19, bold=True, width=sheets.width)
     since = (
         f"news since the report of {content.previous_report}"
         if content.previous_report
         else "first report"
     )
-    sheets.text(
-        sheets.left,
-        sheets.y + 26,
-        f"Organoid report for {content.day:%A}, {content.day} \u00b7 {since}",
-        9,
-        color=MUTED,
+    sheets.title(
+        content.experiment, f"Organoid report for {content.day:%A}, {content.day} \u00b7 {since}"
     )
-    sheets.y += 48
-    _tiles(sheets, content)
-    sheets.paragraph(_arrivals(content))
-    if content.results.clones:
-        _clones(sheets, content)
+    sheets.paragraph(" ".join(filter(None, _opening(content))), size=10, gap=8)
+    if len(content.results.sizes):
+        _plots(sheets, content.results)
+        _conditions(sheets, content.results)
+    sheets.paragraph(_arrivals(content), MUTED, 7)
     _look_at(sheets, content)
 
 
-def _tiles(sheets: Sheets, content: Content) -> None:
-    new_warnings = sum(content.is_new(matter) for matter in content.warnings)
-    tiles = [
-        (len(content.new), "new measurement", False),
-        (content.sources.organoid_id[content.sources.counts].nunique(), "organoid", False),
-        (new_warnings, "new warning", True),
-        (sum(files.count for files in content.unsettled), "held or failed file", True),
+def _opening(content: Content) -> list[str]:
+    """Two to four sentences."""
+    results = content.results
+    if content.sources.empty and not content.unsettled:
+        return [
+            "No measurements yet.",
+            "Save pictures named like org01_wt2D_d02_OurLab.jpg in the watch folder.",
+        ]
+    if results.sizes.empty:
+        return ["No organoid has an area in mm² that can be used yet.", _to_do(content)]
+    return [
+        sentences.headline(results, results.latest) or "There is no mean for the latest day.",
+        band_sentence(content.bands),
+        sentences.left_out_sentence(results, results.latest),
+        _to_do(content),
     ]
-    width = (sheets.width - 24) / 4
-    for place, (count, noun, is_bad) in enumerate(tiles):
-        x = sheets.left + place * (width + 8)
-        sheets.box(x, sheets.y, width, 46)
-        figure, _, words = counted(count, noun).partition(" ")
-        sheets.text(
-            x + 9, sheets.y + 6, figure, 18, bold=True, color=ALERT if is_bad and count else INK
-        )
-        sheets.text(x + 9, sheets.y + 30, words, 8, color=MUTED)
-    sheets.y += 55
+
+
+def _to_do(content: Content) -> str:
+    new = [matter for matter in content.warnings if content.is_new(matter)]
+    latest = float(content.measurements.day.max())
+    retakes = sum(m.first.kind in RETAKE_FLAGS and m.first.day == latest for m in new)
+    files, older = sum(files.count for files in content.unsettled), len(content.warnings) - len(new)
+    tasks = [
+        "decide whether to keep this batch" * bool(band_alarms(content.bands)),
+        "mend the experiment's settings" * bool(content.problems),
+        "name a control" * bool(content.results.requests),
+        f"retake {counted(retakes, 'picture')}" * bool(retakes),
+        f"settle {counted(files, 'held or failed file')}" * bool(files),
+        f"look at {counted(len(new) - retakes, 'new warning')}" * (len(new) > retakes),
+        f"settle {counted(older, 'earlier warning')}" * bool(older),
+    ]
+    return (
+        f"Today, {listing([t for t in tasks if t], 7)}."
+        if any(tasks)
+        else "Nothing needs doing today."
+    )
 
 
 def _arrivals(content: Content) -> str:
     if content.sources.empty:
-        return (
-            "No measurements yet."
-            " Save pictures named like org01_wt2D_d02_OurLab.jpg in the watch folder."
-        )
+        return ""
+    organoids = content.sources.organoid_id[content.sources.counts]
+    total = f"The total is {len(organoids):,}, of {counted(organoids.nunique(), 'organoid')}."
     if content.new.empty:
-        return "Nothing new has been measured."
-    labs, when = sorted(content.new.lab.unique()), day_range(content.new.day)
-    where = ", ".join(labs) if len(labs) <= 3 else counted(len(labs), "lab")
-    replaced = len(replaced_by(content.sources, content.new))
-    retakes = f" Set aside for a retake: {counted(replaced, 'picture')}." if replaced else ""
+        return f"There are no new measurements. {total}"
+    labs, replaced = (
+        sorted(content.new.lab.unique()),
+        len(replaced_by(content.sources, content.new)),
+    )
     return (
-        f"New: {counted(content.new.organoid_id.nunique(), 'organoid')} of"
-        f" {counted(content.new.clone.nunique(), 'clone')} on {when}, from {where}.{retakes}"
-        f" In all: {counted(content.sources.counts.sum(), 'measurement')}."
+        f"{counted(len(content.new), 'new measurement')} came from {listing(labs, 4)}, on"
+        f" {day_range(content.new.day)}. {total}"
+        + f" Set aside for a retake: {counted(replaced, 'picture')}."
+        * bool(replaced)
     )
 
 
-def _clone_row(results: Results, last: dict[Any, Any], name_lab: bool) -> list[str]:
-    clone, lab = last["clone"], last["reference_lab"]
-    versus, phases = results.area_comparison, results.clone_growth
-    versus = versus[
-        (versus.clone == clone) & (versus.day == last["day"]) & (versus.stage == last["stage"])
-    ]
+def _plots(sheets: Sheets, results: Results) -> None:
+    """Side by side, unless there are too many conditions."""
+    time, legend = results.latest, legend_width(results.conditions)
+    if len(results.conditions) <= MOST_SIDE_BY_SIDE:
+        width = sheets.width * 0.38
+        below = max(30, endpoints.label_height(results, time, width - 44))
+        dots = sheets.plot(sheets.left, width, 145 + below, below)
+        lines = sheets.plot(sheets.left + width + 4, sheets.width - width - legend + 8, 175)
+        sheets.y += 145 + below
+    else:
+        width = sheets.width
+        below = endpoints.label_height(results, time, width - 44)
+        dots = sheets.plot(sheets.left, width, 110 + below, below)
+        sheets.y += 110 + below
+        lines = sheets.plot(sheets.left, width - legend, 165)
+        sheets.y += 165
+    endpoints.dot_plot(dots, results, time, width - 44)
+    curves.all_conditions(lines, results)
+
+
+def _condition_row(results: Results, last: dict[Any, Any], name_lab: bool) -> list[str]:
+    condition, table, phases = last["condition"], results.comparisons, results.condition_growth
+    versus = table[(table.measure == "area") & (table.condition == condition)]
     doubling = "\u2013"
-    for phase in (
-        phases[(phases.clone == clone) & (phases.reference_lab == lab)].tail(1).to_dict("records")
-    ):
+    for phase in phases[phases.condition == condition].tail(1).to_dict("records"):
         doubling = f"{phase['doubling_days']:.1f} d" if phase["rate_per_day"] > 0 else "no growth"
-    against = ["control" if clone == results.control else "\u2013", "", ""]
-    for row in versus.to_dict("records"):
-        against = [number(row["ratio"]), interval(row["low"], row["high"]), p_value(row["p_holm"])]
-    when, area = short_time(last["day"], last["stage"]), number(last["area_mm2"], 3)
+    against = [""] * 4
+    for row in versus[(versus.day == last["day"]) & (versus.stage == last["stage"])].itertuples():
+        ratio = number(row.ratio) if row.ratio > 0 else "withheld"
+        against = [row.control, ratio, interval(row.low, row.high), p_value(row.p_holm)]
     return [
-        f"{clone} ({lab})" if name_lab else clone,
-        when,
+        f"{condition} ({last['reference_lab']})" if name_lab else condition,
+        short_time(last["day"], last["stage"]),
         str(last["n"]),
-        area,
+        number(last["mean"], 3),
         doubling,
         *against,
     ]
 
 
-def _clones(sheets: Sheets, content: Content) -> None:
-    results = content.results
-    sheets.heading("Clones")
-    labs = results.area_by_day.reference_lab.unique()
-    latest = results.area_by_day.drop_duplicates(["clone", "reference_lab"], keep="last").to_dict(
+def _conditions(sheets: Sheets, results: Results) -> None:
+    labs = results.by_day.reference_lab.unique()
+    latest = results.by_day.drop_duplicates(["condition", "reference_lab"], keep="last").to_dict(
         "records"
     )
-    latest.sort(key=lambda row: results.clones.index(row["clone"]))
-    rows = [_clone_row(results, last, len(labs) > 1) for last in latest[:MOST_CLONES]]
-    headings = [
-        "Clone",
-        "Latest day",
-        "n",
-        "Area (mm²)",
-        "Doubling",
-        "Over control",
-        "95% interval",
-        "p (Holm)",
-    ]
-    sheets.table(headings, [20, 15, 6, 13, 12, 14, 15, 11], rows)
-    remark = "Geometric means; the doubling time is that of the latest phase."
-    if results.sizes.lab.nunique() > len(labs) == 1:
-        remark += f" Areas are on the scale of {labs[0]}."
-    if len(latest) > MOST_CLONES:
-        remark += f" {len(latest) - MOST_CLONES} more follow under Growth."
-    sheets.paragraph(remark, MUTED, 7)
-    charts.all_clones(
-        sheets.plot(sheets.left, sheets.width - (110 if len(results.clones) <= 12 else 160), 190),
-        results,
-        content.design.events,
+    latest.sort(key=lambda row: results.conditions.index(row["condition"]))
+    shown = latest[:MOST_CONDITIONS] if len(latest) <= MOST_CONDITIONS else []
+    compared = results.compared_at(results.latest)
+    if shown:
+        headings = ["Condition", "Latest day", "n", "Area (mm²)", "Doubling"]
+        headings += (
+            ["Control", "Ratio", "95% interval", "p (Holm)"] if results.plan.pairs else [""] * 4
+        )
+        rows = [_condition_row(results, last, len(labs) > 1) for last in shown]
+        sheets.table(headings, [19, 13, 5, 13, 11, 16, 10, 15, 11], rows)
+    noted = (
+        compared[compared.ratio.isna() | compared.depends].groupby("caveats").condition.agg(list)
     )
-    sheets.y += 186
+    remarks = [
+        "Means are geometric, with 95% intervals.",
+        "The doubling time is that of the latest phase." * bool(shown),
+        "An arrowhead is a lower bound, where the frame cuts." * bool(results.by_day.cut.any()),
+        f"Areas are on the scale of {labs[0]}." * (results.sizes.lab.nunique() > len(labs) == 1),
+        sentences.control_sentence(results),
+        "The comparisons describe this batch alone." * bool(results.plan.pairs),
+        holm_remark(compared) * bool(shown),
+        *(f"{listing(names, 3)}: {caveat}" for caveat, names in noted.head(3).items()),
+    ]
+    sheets.paragraph(" ".join(filter(None, remarks)), MUTED, 7)
 
 
 def _look_at(sheets: Sheets, content: Content) -> None:
+    entries = [
+        *band_alarms(content.bands),
+        *(("The experiment's settings cannot be read", problem) for problem in content.problems),
+        *(("A control is needed", request) for request in content.results.requests),
+        *((f"{files.name}: {files.state}", files.reason) for files in content.unsettled),
+        *(
+            (f"{row.subject}: {in_words(row.kind)}", row.message)
+            for row in content.rows
+            if row.is_new
+        ),
+    ]
+    if not entries:
+        return
     sheets.heading("To look at", followed_by=20)
-    entries = [(f"{files.name}: {files.state}", files.reason) for files in content.unsettled]
-    entries += [
-        (f"{m.subject}: {in_words(m.first.kind)}", m.message)
-        for m in content.warnings
-        if content.is_new(m)
-    ]
-    fitting = max(0, int((sheets.room - 20) // ENTRY_HEIGHT))
+    fitting = max(0, int((sheets.room - 12) // ENTRY_HEIGHT))
     for title, message in entries[:fitting]:
-        sheets.box(sheets.left, sheets.y, 2, ENTRY_HEIGHT - 5, ALERT)
+        lines = wrapped(message, sheets.width - 8, 7, 2)
+        height = ENTRY_HEIGHT - (2 - len(lines)) * 10
+        sheets.box(sheets.left, sheets.y, 2, height - 4, ALERT)
         sheets.text(sheets.left + 8, sheets.y, title, bold=True, width=sheets.width - 8)
-        sheets.lines(
-            sheets.left + 8, sheets.y + 11, wrapped(message, sheets.width - 8, 7, 2), 7, MUTED
-        )
-        sheets.y += ENTRY_HEIGHT
-    older = sum(not content.is_new(matter) for matter in content.warnings)
-    remarks = [
-        "" if entries else "Nothing new needs a look.",
-        f"{len(entries) - fitting} more on the next pages." if len(entries) > fitting else "",
-        f"Still open from earlier: {counted(older, 'warning')}." if older else "",
-    ]
-    sheets.paragraph(" ".join(remarks))
+        sheets.lines(sheets.left + 8, sheets.y + 11, lines, 7, MUTED)
+        sheets.y += height
+    if len(entries) > fitting:
+        sheets.paragraph(f"{len(entries) - fitting} more are on the next pages.")

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import LineCollection
 
-from tracker.anomalies.matters import Matter
 from tracker.grouping import grouped
 from tracker.naming import file_name, in_words
-from tracker.report.content import Content
+from tracker.report.content import Content, WarningRow
 from tracker.report.lettering import wrapped
 from tracker.report.pictures import draw_picture
 from tracker.report.sheets import Sheets
@@ -19,28 +18,21 @@ MOST_LISTED, MOST_SIBLING_CURVES = 60, 40
 
 
 def draw_warnings(sheets: Sheets, content: Content) -> None:
-    pictured = content.pictured_warnings
+    pictured = content.pictured
     if pictured:
         sheets.heading(
             "New warnings",
             CARD_HEIGHT,
             "Each picture with its outline, and the organoid's curve among its siblings'.",
         )
-    for matter in pictured:
-        _card(sheets, content, matter)
-    others = [matter for matter in content.warnings if matter not in pictured]
-    for title, matters in (
+    for row in pictured:
+        _card(sheets, content, row)
+    others = [row for row in content.rows if row not in pictured]
+    for title, listed in (
         ("Other open warnings" if pictured else "Open warnings", others),
         ("Notes", content.notes),
     ):
-        rows = [
-            [
-                m.subject,
-                in_words(m.first.kind) + (" (new)" if content.is_new(m) else ""),
-                m.message,
-            ]
-            for m in matters
-        ]
+        rows = [[r.subject, in_words(r.kind) + " (new)" * r.is_new, r.message] for r in listed]
         _listing(
             sheets, title, ["Where", "Kind", "What"], [24, 15, 61], rows, "the `anomalies` view"
         )
@@ -77,8 +69,9 @@ def _listing(
         sheets.paragraph(f"{len(rows) - MOST_LISTED:,} more are in {rest}.", MUTED)
 
 
-def _card(sheets: Sheets, content: Content, matter: Matter) -> None:
-    sheets.make_room(CARD_HEIGHT)
+def _card(sheets: Sheets, content: Content, row: WarningRow) -> None:
+    matter = row.matters[0]
+    sheets.make_room(CARD_HEIGHT + 30 * bool(row.others))
     x, sources = sheets.left, content.sources
     [point] = sources[sources.source_id == matter.first.source_id].itertuples()
     sheets.box(x, sheets.y, sheets.width, 0.5, FAINT)
@@ -91,19 +84,27 @@ def _card(sheets: Sheets, content: Content, matter: Matter) -> None:
         x += CARD_CURVE_WIDTH + 10
     width = sheets.left + sheets.width - x
     sheets.text(x, top, matter.subject, bold=True, width=width)
-    sheets.text(x, top + 12, in_words(matter.first.kind).capitalize(), color=ALERT)
+    sheets.text(
+        x,
+        top + 12,
+        in_words(row.kind).capitalize() + ", so it is left out" * isinstance(point.left_out, str),
+        color=ALERT,
+    )
     sheets.lines(x, top + 25, wrapped(matter.message, width, 7, 7), 7)
     if thumbnail:
         sheets.text(x, top + 94, file_name(point.path), 6, width=width, color=MUTED)
     sheets.y += CARD_HEIGHT
+    if row.others:
+        sheets.paragraph(row.others, size=7)
 
 
 def _curve(sheets: Sheets, content: Content, point: Any, x: float, y: float) -> None:
     """Drawn straight on the page: thirty real axes would double the report's time."""
-    sizes = content.results.sizes
-    group = sizes[(sizes.clone == point.clone) & (sizes.lab == point.lab)]
+    rows = content.results.logs
+    [siblings] = rows.siblings[rows.source_id == point.source_id]
+    group = rows[(rows.siblings == siblings) & (rows.lab == point.lab)]
     left, width, height = x + 24, CARD_CURVE_WIDTH - 24, 84
-    days, logs = (group.day.min(), group.day.max()), (group.log_area.min(), group.log_area.max())
+    days, logs = (group.day.min(), group.day.max()), (group.value.min(), group.value.max())
 
     def place(day: float, log_area: float) -> tuple[float, float]:
         across = (day - days[0]) / (days[1] - days[0]) if days[1] > days[0] else 0.5
@@ -111,24 +112,24 @@ def _curve(sheets: Sheets, content: Content, point: Any, x: float, y: float) -> 
         return left + 5 + across * (width - 10), y + height - 5 - up * (height - 10)
 
     series = grouped(
-        zip(group.organoid_id, group.day, group.log_area, strict=True), lambda row: row[0]
+        zip(group.organoid_id, group.day, group.value, strict=True), lambda row: row[0]
     )
     curves = {key: [place(*row[1:]) for row in rows] for key, rows in series.items()}
     own = curves.pop(point.organoid_id)
-    siblings = list(curves.values())[:MOST_SIBLING_CURVES]
+    others = list(curves.values())[:MOST_SIBLING_CURVES]
     sheets.page.add_collection(
-        LineCollection(siblings, colors="#b4bcc2", linewidths=0.4), autolim=False
+        LineCollection(others, colors="#b4bcc2", linewidths=0.4), autolim=False
     )
     sheets.page.plot(
-        [c[-1][0] for c in siblings],
-        [c[-1][1] for c in siblings],
+        [c[-1][0] for c in others],
+        [c[-1][1] for c in others],
         ".",
         color="#b4bcc2",
         markersize=2,
     )
     sheets.page.plot(*zip(*own, strict=True), "o-", color=INK, markersize=2, linewidth=0.9)
     sheets.page.plot(
-        *place(point.day, np.log(point.area_um2)), "o", color=ALERT, fillstyle="none", markersize=7
+        *place(point.day, np.log(point.area_mm2)), "o", color=ALERT, fillstyle="none", markersize=7
     )
     sheets.page.plot(
         [left, left, left + width], [y, y + height, y + height], color=MUTED, linewidth=0.5
@@ -139,7 +140,7 @@ def _curve(sheets: Sheets, content: Content, point: Any, x: float, y: float) -> 
         sheets.text(
             left - 2,
             place(0, log_area)[1] - 3,
-            f"{np.exp(log_area) / 1e6:.2g}",
+            f"{np.exp(log_area):.2g}",
             6,
             color=MUTED,
             ha="right",

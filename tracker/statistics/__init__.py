@@ -1,1 +1,1 @@
-"""Statistics, as functions from data frames to data frames. The organoid is the unit."""
+"""Statistics, as functions from data frames to data frames. Sizes are analysed as logarithms."""

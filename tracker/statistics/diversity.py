@@ -21,7 +21,7 @@ FEWEST_ORGANOIDS = 3
 
 def diversity(sizes: pd.DataFrame) -> pd.DataFrame:
     """Each time point is taken from the one lab that has most of its organoids."""
-    columns = [*ORGANOID, "lab", *TIME]
+    columns = [*ORGANOID, "condition", "lab", *TIME]
     days = []
     for _, day in sizes.dropna(subset=NINE_FEATURES).groupby(TIME):
         rows = day[day.lab == day.groupby("lab").size().idxmax()]

@@ -6,18 +6,21 @@ from scipy.sparse.csgraph import connected_components
 
 TIME = ["day", "stage_order", "stage"]
 ORGANOID = ["clone", "org_id"]
+FEWEST_LINKS = 5
+"""With fewer organoids in two labs, their own scatter says too little about the offset's."""
+USUAL_SPREAD = 0.15
 
 
 def lab_pairs(sizes: pd.DataFrame) -> pd.DataFrame:
-    """One row for each organoid and time point that two labs share, for a Bland-Altman plot."""
-    keys = [*ORGANOID, *TIME]
-    logs = sizes[[*keys, "lab", "log_area"]]
+    """One row for each organoid and time point that two labs share. `value` is a logarithm."""
+    keys = ["organoid_id", *TIME]
+    logs = sizes[[*keys, "lab", "value"]]
     pairs = logs.merge(logs, on=keys, suffixes=("", "_other"))
     pairs = pairs[pairs.lab < pairs.lab_other]
     return pairs.assign(
-        log_ratio=pairs.log_area - pairs.log_area_other,
-        ratio=np.exp(pairs.log_area - pairs.log_area_other),
-        mean_area_mm2=np.exp((pairs.log_area + pairs.log_area_other) / 2) / 1e6,
+        log_ratio=pairs.value - pairs.value_other,
+        ratio=np.exp(pairs.value - pairs.value_other),
+        mean=np.exp((pairs.value + pairs.value_other) / 2),
     )
 
 
@@ -32,30 +35,48 @@ def agreement(pairs: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def per_organoid(sizes: pd.DataFrame) -> pd.DataFrame:
-    """One log area for each organoid and time point, on the scale of the first lab by name.
+def on_one_scale(rows: pd.DataFrame) -> pd.DataFrame:
+    """Puts `value` on the scale of the first lab by name, going by the rows that are `analysed`.
 
     Labs that share no organoid cannot be brought to one scale. Each such set of labs keeps its
     own `reference_lab`, and nothing is ever pooled across those.
+
+    The offsets are estimates. Each column `doubt_...` stands for one independent error in them, and
+    holds what one standard deviation of that error would add to the row's value.
     """
-    labs = sorted(sizes.lab.unique())
-    gaps = lab_pairs(sizes).groupby(["lab", "lab_other"]).log_ratio.agg(["mean", "size"])
+    labs, sizes = sorted(rows.lab.unique()), rows[rows.analysed]
+    if len(labs) < 2:
+        return rows.assign(reference_lab=rows.lab)
+    # An organoid that one lab reads larger is read larger on every day, so it counts once.
+    gaps = lab_pairs(sizes).groupby(["lab", "lab_other", "organoid_id"]).log_ratio.mean()
     links, totals = np.zeros((len(labs), len(labs))), np.zeros(len(labs))
-    for names, gap, count in gaps.itertuples(name=None):
+    for names, own in gaps.groupby(["lab", "lab_other"]):
         one, other = map(labs.index, names)
-        links[one, other] = links[other, one] = count
-        totals[[one, other]] += gap * count, -gap * count
-    # Least squares over all pairs of labs.
-    offsets = np.linalg.lstsq(np.diag(links.sum(axis=0)) - links, totals)[0] if labs else totals
-    sets = list(connected_components(links)[1]) if labs else []
-    references = [sets.index(own) for own in sets]
-    adjusted = sizes.assign(
-        log_area=sizes.log_area
-        - sizes.lab.map(dict(zip(labs, offsets - offsets[references], strict=True))).astype(float),
-        reference_lab=sizes.lab.map(
-            {lab: labs[at] for lab, at in zip(labs, references, strict=True)}
-        ),
+        links[one, other] = links[other, one] = weight = len(own) / _gap_variance(own, sizes)
+        totals[[one, other]] += own.mean() * weight, -own.mean() * weight
+    covariance = np.linalg.pinv(np.diag(links.sum(axis=0)) - links, rcond=1e-11, hermitian=True)
+    variances, directions = np.linalg.eigh(covariance)
+    errors = np.column_stack([covariance @ totals, directions * np.sqrt(variances.clip(0))])
+    sets = list(connected_components(links)[1])
+    references = np.array([sets.index(own) for own in sets])
+    at = rows.lab.map({lab: place for place, lab in enumerate(labs)}).to_numpy(int)
+    offsets, *doubts = (errors - errors[references])[at].T
+    return rows.assign(
+        value=rows.value - offsets,
+        reference_lab=np.array(labs, object)[references[at]],
+        **{f"doubt_{place}": doubt for place, doubt in enumerate(doubts) if doubt.any()},
     )
-    return adjusted.groupby([*ORGANOID, "reference_lab", *TIME], as_index=False)[
-        ["log_area"]
-    ].mean()
+
+
+def _gap_variance(gaps: "pd.Series[float]", sizes: pd.DataFrame) -> float:
+    """Of one organoid's difference between two labs.
+
+    Siblings differ by at least the error of measuring them, which bounds it where links are few.
+    """
+    if len(gaps) >= FEWEST_LINKS:  # widened as Student's t is, since it is itself an estimate
+        return float(max(gaps.var() * (len(gaps) - 1) / (len(gaps) - 3), 1e-6))
+    among_siblings = (
+        sizes.groupby(["experiment", "condition", "line", "lab", *TIME]).value.var().mean()
+    )
+    bound = 2 * among_siblings if among_siblings > 0 else 2 * USUAL_SPREAD**2
+    return float(max(bound, gaps.var() if len(gaps) > 1 else 0))

@@ -69,9 +69,10 @@ def steps_on(tracker: Tracker, source_ids: Iterable[int]) -> list[Step]:
     )
 
 
-def steps_of_kind(tracker: Tracker, *kinds: type) -> list[Step]:
+def steps_of_kind(tracker: Tracker, *kinds: type, experiment_id: int | None = None) -> list[Step]:
     names = [kind.__name__ for kind in kinds]
-    return _steps(tracker, f"action IN ({', '.join('?' * len(names))})", *names)
+    within = f"+t.experiment_id = {experiment_id:d} AND " if experiment_id else ""
+    return _steps(tracker, f"{within}action IN ({', '.join('?' * len(names))})", *names)
 
 
 def rule_steps(tracker: Tracker) -> list[Step]:

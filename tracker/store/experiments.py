@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
+from statistics import median
 from uuid import uuid4
 
 from tracker.errors import TrackerError
 from tracker.model import Design
+from tracker.naming import natural_order
 from tracker.store.database import Tracker, from_json, id_list, timestamp, to_json
 from tracker.store.places import place_of
 
@@ -86,13 +89,13 @@ def experiment_named(tracker: Tracker, name: str) -> int:
 
 
 def experiments_with_data(tracker: Tracker) -> dict[int, str]:
-    return dict(
-        tracker.execute(
-            "SELECT id, name FROM experiments e WHERE EXISTS"
-            " (SELECT 1 FROM verdicts WHERE experiment_id = e.id AND +state != 'withdrawn')"
-            " OR id IN (SELECT experiment_id FROM seen_files WHERE state IS NOT NULL) ORDER BY name"
-        )
+    """By name, with batch2 before batch10."""
+    rows = tracker.execute(
+        "SELECT id, name FROM experiments e WHERE EXISTS"
+        " (SELECT 1 FROM verdicts WHERE experiment_id = e.id AND +state != 'withdrawn')"
+        " OR id IN (SELECT experiment_id FROM seen_files WHERE state IS NOT NULL)"
     )
+    return dict(sorted(rows, key=lambda row: natural_order(row[1])))
 
 
 def active_experiments(tracker: Tracker, day: date) -> dict[int, str]:
@@ -110,10 +113,45 @@ def active_experiments(tracker: Tracker, day: date) -> dict[int, str]:
     return {key: names[key] for key in chosen}
 
 
+def culture_start(tracker: Tracker, experiment_id: int) -> float | None:
+    """When day 0 was: as declared, or else by the times and days of its pictures."""
+    if seeded := design_of(tracker, experiment_id).seeded:
+        return datetime.combine(seeded, time(12)).timestamp()
+    starts = tracker.column(
+        "SELECT captured - day * 86400 FROM sources s JOIN readings ON source_id = s.id"
+        " WHERE experiment_id = ? AND captured AND day IS NOT NULL",
+        experiment_id,
+    )
+    return median(starts) if starts else None
+
+
+def earlier_batches(tracker: Tracker, experiment_id: int) -> list[int]:
+    """Those that share a clone with it and began before it, the oldest first.
+
+    An imported batch without a date is taken to be older than any that has one.
+    """
+    related = tracker.column(
+        "SELECT DISTINCT experiment_id FROM clones WHERE key IN"
+        " (SELECT key FROM clones WHERE experiment_id = ?)",
+        experiment_id,
+    )
+    names = all_experiments(tracker)
+    related.sort(key=lambda key: (culture_start(tracker, key) or 0, natural_order(names[key])))
+    return related[: related.index(experiment_id)] if related else []
+
+
 def mark_stale(tracker: Tracker, experiment_ids: Iterable[int]) -> None:
     tracker.execute(
         f"UPDATE experiments SET revision = revision + 1 WHERE id IN ({id_list(experiment_ids)})"
     )
+
+
+def revision_of(tracker: Tracker, experiment_ids: Iterable[int]) -> int:
+    """Grows whenever anything that follows for these experiments changes."""
+    sql = (
+        f"SELECT total(analysed_revision) FROM experiments WHERE id IN ({id_list(experiment_ids)})"
+    )
+    return int(tracker.value(sql))
 
 
 def stale_experiments(tracker: Tracker) -> dict[int, int]:
@@ -129,13 +167,22 @@ def stored_design(tracker: Tracker, experiment_id: int, is_merged: bool = False)
         experiment_id,
         is_merged,
     )
-    return from_json(text, Design) if text else Design()
+    return _parsed(text) if text else Design()
+
+
+@lru_cache(maxsize=512)
+def _parsed(text: str) -> Design:
+    """The daemon compares each stored design with its files every few seconds."""
+    return from_json(text, Design)
 
 
 def design_of(tracker: Tracker, experiment_id: int) -> Design:
     """This PC's. One that was merged in fills in what it leaves open."""
     own, merged = (stored_design(tracker, experiment_id, is_merged) for is_merged in (False, True))
-    parts = {part: value or getattr(merged, part) for part, value in vars(own).items()}
+    parts = {
+        part: getattr(merged, part) if value in (None, (), "") else value
+        for part, value in vars(own).items()
+    }
     return replace(Design(**parts), stages=tuple(dict.fromkeys(own.stages + merged.stages)))
 
 

@@ -1,16 +1,33 @@
-"""What the anomaly rules read, and the findings and growth steps that they leave."""
+"""What the anomaly rules read, and what an experiment's analysis leaves."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from tracker.anomalies.finding import Finding
 from tracker.anomalies.points import Moment, Point
+from tracker.decisions import End
 from tracker.grouping import grouped
+from tracker.model import Description
 from tracker.naming import stage_order
 from tracker.store.database import Row, Tracker, id_list
 
 GrowthStep = tuple[int, int, float, float | None]
 """A source, the one before it, the fold change and the rate per day."""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Of one experiment."""
+
+    findings: Sequence[Finding]
+    steps: Sequence[GrowthStep]
+    left_out: dict[int, str]
+    """The sources that are no size, each with the kind of warning that says why."""
+    described: Sequence[Description]
+    ended: dict[int, End]
+    cystic: dict[int, float]
+    """The first day on which each organoid is known to be cystic."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +51,11 @@ class StoredFinding:
     alike: int
     last_told: str
     """The day of the report that first told the newest of them; `9` if none has."""
+    siblings: str | None
+
+    @property
+    def whom(self) -> str | None:
+        return self.siblings or self.clone
 
 
 def load_points(tracker: Tracker, experiment_id: int, modality: str) -> list[Point]:
@@ -76,26 +98,51 @@ def namesakes(tracker: Tracker, experiment_id: int) -> dict[int, str]:
     }
 
 
-def store_analysis(
-    tracker: Tracker,
-    experiment_id: int,
-    revision: int,
-    findings: Sequence[Finding],
-    steps: Iterable[GrowthStep],
-) -> None:
+def store_analysis(tracker: Tracker, experiment_id: int, revision: int, analysis: Analysis) -> None:
     """Does nothing if another process has meanwhile stored a later revision's."""
     analysed = "SELECT analysed_revision FROM experiments WHERE id = ?"
     if revision <= tracker.value(analysed, experiment_id):
         return
-    _bring_in_line(tracker, "findings", "key", experiment_id, map(_finding_row, findings))
     columns = ("source_id", "previous_source_id", "fold_change", "rate_per_day")
-    step_rows = (dict(zip(columns, step, strict=True)) for step in steps)
-    _bring_in_line(tracker, "growth_steps", "source_id", experiment_id, step_rows)
+    for table, key, rows in (
+        ("findings", "key", map(_finding_row, analysis.findings)),
+        ("growth_steps", "source_id", (dict(zip(columns, s, strict=True)) for s in analysis.steps)),
+        (
+            "left_out",
+            "source_id",
+            ({"source_id": s, "kind": k} for s, k in analysis.left_out.items()),
+        ),
+        ("samples", "organoid_id", (_sample_row(one, analysis) for one in analysis.described)),
+    ):
+        _bring_in_line(tracker, table, key, experiment_id, rows)
     tracker.table("experiments").update(experiment_id, {"analysed_revision": revision})
 
 
+def _sample_row(one: Description, analysis: Analysis) -> Row:
+    end = analysis.ended.get(one.organoid_id)
+    return vars(one) | {
+        "dose": one.dose and one.dose.amount,
+        "dose_unit": one.dose and one.dose.unit,
+        "dose_text": one.dose and str(one.dose),
+        "details": json.dumps(one.details, ensure_ascii=False),
+        "fate": end and end.fate,
+        "fate_day": end and end.day,
+        "cystic_from_day": analysis.cystic.get(one.organoid_id),
+    }
+
+
 def _finding_row(finding: Finding) -> Row:
-    plain = ("key", "cause", "organoid_id", "clone", "lab", "severity", "message", "summary")
+    plain = (
+        "key",
+        "cause",
+        "organoid_id",
+        "clone",
+        "siblings",
+        "lab",
+        "severity",
+        "message",
+        "summary",
+    )
     return {column: getattr(finding, column) for column in plain} | {
         "source_id": finding.point and finding.point.source_id,
         "partner_id": finding.partner and finding.partner.source_id,

@@ -28,6 +28,7 @@ class Attendance:
     organoid_id: int
     org_id: str
     clone: str
+    condition: str
     day: float
     is_taken: bool
     needs_retake: bool
@@ -189,12 +190,13 @@ def at_same_time(tracker: Tracker, one: Measurement) -> list[Measurement]:
 
 
 def sibling_areas(tracker: Tracker, organoid_id: int, lab: str, most: int) -> list[Size]:
-    """Of this organoid and some of its clone, in order of time."""
+    """Of this organoid and some of its siblings, in order of time."""
     sizes = tracker.fetch(
         Size,
         "FROM measurement_details"
-        " WHERE organoid_id IN (SELECT id FROM known_organoids WHERE clone_id ="
-        " (SELECT clone_id FROM known_organoids WHERE id = ?1) ORDER BY id != ?1 LIMIT ?3)"
+        " WHERE organoid_id IN (SELECT ?1 UNION SELECT * FROM (SELECT organoid_id FROM samples"
+        " WHERE (experiment_id, siblings) ="
+        " (SELECT experiment_id, siblings FROM samples WHERE organoid_id = ?1) LIMIT ?3))"
         " AND +counts AND +lab = ?2 AND modality = 'photo' AND area_mm2 > 0",
         organoid_id,
         lab,
@@ -210,18 +212,28 @@ def attendance(
     unusable = " OR ".join(f"instr(flags, '{flag}')" for flag in RETAKE_FLAGS)
     which = f"counts = 1 AND modality = '{PHOTO}' AND lab = ?2" if at else "state = 'measured'"
     rows = tracker.execute(
-        "SELECT organoid_id, org_id, clone, max(day), max(day = ?3 AND stage = ?4),"
+        "SELECT organoid_id, org_id, clone, condition, max(day), max(day = ?3 AND stage = ?4),"
         f" max(day = ?3 AND stage = ?4 AND ({unusable})) FROM measurement_details"
         f" WHERE experiment_id = ?1 AND organoid_id IS NOT NULL AND {which} GROUP BY organoid_id",
         experiment_id,
         *((at.lab, at.day, at.stage) if at else (None, None, None)),
     )
     listed = [Attendance(*row) for row in rows]
-    return sorted(listed, key=lambda a: (natural_order(a.clone), natural_order(a.org_id)))
+    return sorted(listed, key=lambda a: list(map(natural_order, (a.condition, a.clone, a.org_id))))
 
 
 def find_organoid(tracker: Tracker, organoid_id: int) -> Organoid | None:
     return next(iter(tracker.fetch(Organoid, f"{_ORGANOIDS} WHERE id = ?", organoid_id)), None)
+
+
+def organoids_in(tracker: Tracker, experiment_id: int) -> list[Organoid]:
+    """Those with a measurement, even if it is excluded."""
+    return tracker.fetch(
+        Organoid,
+        f"{_ORGANOIDS} WHERE id IN (SELECT organoid_id FROM verdicts"
+        " WHERE experiment_id = ? AND state = 'measured') ORDER BY clone, org_id",
+        experiment_id,
+    )
 
 
 def organoids_called(tracker: Tracker, family: str, experiment_id: int | None) -> list[int]:

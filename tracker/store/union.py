@@ -2,27 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from statistics import median
 
 from tracker.model import Picture
 from tracker.store import pictures
 from tracker.store.database import Row, Tracker
 from tracker.store.edits import next_number
 
-DAY = 86_400
 _MARKS = ("ended_at", "successor_id")
 _READING = ("outline_id", "captured", "captured_at", "time_is_stated", "stated_um_per_px")
-
-
-def culture_start(tracker: Tracker, experiment_id: int) -> float | None:
-    """When day 0 was, by the times and days of its pictures."""
-    starts = tracker.column(
-        "SELECT captured - day * ? FROM sources s JOIN readings ON source_id = s.id"
-        " WHERE experiment_id = ? AND captured AND day IS NOT NULL",
-        DAY,
-        experiment_id,
-    )
-    return median(starts) if starts else None
 
 
 def clones_named(tracker: Tracker, experiment_id: int) -> set[str]:

@@ -10,7 +10,7 @@ from tracker.store.database import Row, Tracker, id_list
 from tracker.store.experiments import mark_stale
 from tracker.store.scales import note_applied
 
-_DERIVED = ("growth_steps", "findings", "verdicts")
+_DERIVED = ("growth_steps", "findings", "left_out", "samples", "verdicts")
 _PLAIN = (
     "source_id", "first_source_id", "reading_id", "capture_id", "experiment_id", "outline_id",
     "exclusion", "is_relabelled", "state", "reason", "counts", "question", "rival_id",

@@ -20,7 +20,7 @@ from daemon.settings.config import load_config
 from tests.phantoms import ball, phantom, write_nifti
 from tests.support import Lab, encoded
 from tracker.decisions import Signature
-from tracker.export.folder import VIEWS
+from tracker.export.tables import VIEWS
 from tracker.record import edits
 from tracker.store.findings import open_warnings
 

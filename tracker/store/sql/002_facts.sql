@@ -268,6 +268,36 @@ CREATE INDEX verdicts_by_organoid ON verdicts (organoid_id);
 CREATE INDEX verdicts_held ON verdicts (experiment_id) WHERE state = 'held';
 CREATE INDEX verdicts_asked ON verdicts (question) WHERE question IS NOT NULL;
 
+-- One for each organoid that has a measurement, from the sample sheet and the marks.
+CREATE TABLE samples (
+    organoid_id INTEGER PRIMARY KEY REFERENCES known_organoids,
+    experiment_id INTEGER NOT NULL REFERENCES experiments,
+    condition TEXT NOT NULL,
+    control TEXT,
+    is_control_assumed INTEGER NOT NULL,
+    line TEXT NOT NULL,
+    background TEXT NOT NULL,
+    siblings TEXT NOT NULL,
+    plate TEXT NOT NULL,
+    treatment TEXT NOT NULL,
+    dose REAL,
+    dose_unit TEXT,
+    dose_text TEXT,
+    details TEXT NOT NULL,
+    fate TEXT,
+    fate_day NUMERIC,
+    cystic_from_day NUMERIC
+);
+CREATE INDEX samples_by_experiment ON samples (experiment_id);
+
+-- Measurements that are not a size of their organoid, with the kind of warning that says why.
+CREATE TABLE left_out (
+    source_id INTEGER PRIMARY KEY,
+    experiment_id INTEGER NOT NULL REFERENCES experiments,
+    kind TEXT NOT NULL
+);
+CREATE INDEX left_out_by_experiment ON left_out (experiment_id);
+
 -- One for each kind. Those that share a cause are shown as one matter.
 CREATE TABLE findings (
     id INTEGER PRIMARY KEY,
@@ -278,6 +308,7 @@ CREATE TABLE findings (
     organoid_id INTEGER REFERENCES known_organoids,
     partner_id INTEGER,
     clone TEXT,
+    siblings TEXT,
     day NUMERIC,
     lab TEXT,
     stage TEXT NOT NULL,

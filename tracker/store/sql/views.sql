@@ -46,7 +46,9 @@ SELECT
     v.source_id, v.first_source_id, s.key, v.capture_id, v.experiment_id, v.organoid_id, v.family,
     s.picture_id, v.outline_id, r.outline_id AS model_outline_id, s.modality, s.origin, s.folder,
     s.take, r.stated_um_per_px, r.captured, s.recorded_at, s.known_on, s.reported_on,
-    v.exclusion, v.is_relabelled, v.state, v.reason, v.counts, v.question, v.rival_id, v.doubts
+    v.exclusion, v.is_relabelled, v.state, v.reason, v.counts, v.question, v.rival_id, v.doubts,
+    coalesce((SELECT condition FROM samples WHERE organoid_id = v.organoid_id), k.name) AS condition,
+    (SELECT kind FROM left_out WHERE source_id = v.source_id) AS left_out
 FROM verdicts v
 JOIN sources s ON s.id = v.source_id
 JOIN watch_folders w ON w.id = s.watch_folder_id
@@ -65,9 +67,22 @@ SELECT
     perimeter_um, perimeter_area_ratio_per_um, elongation, sphericity, solidity,
     (SELECT value FROM outline_features
      WHERE outline_id = model_outline_id AND name = 'cyst_probability') AS cyst_probability,
-    flags, confidence, organoid_count, objective, calibration, path, captured_at, model, sha256
+    flags, confidence, organoid_count, objective, calibration, path, captured_at, model, sha256,
+    condition, area_um2 IS NOT NULL AND left_out IS NULL AS analysed
 FROM measurement_details
 WHERE counts AND modality = 'photo';
+
+CREATE VIEW organoids AS
+SELECT
+    e.name AS experiment, g.name AS org_id, k.name AS clone, nullif(plate, '') AS plate, condition,
+    nullif(control, condition) AS control, nullif(treatment, '') AS treatment, dose_text AS dose,
+    details, fate, fate_day, cystic_from_day IS NOT NULL AS cystic, cystic_from_day,
+    (SELECT min(day) FROM verdicts WHERE organoid_id = g.id AND +counts) AS first_day,
+    (SELECT max(day) FROM verdicts WHERE organoid_id = g.id AND +counts) AS last_day
+FROM samples s
+JOIN experiments e ON e.id = s.experiment_id
+JOIN known_organoids g ON g.id = s.organoid_id
+JOIN clones k ON k.id = g.clone_id;
 
 CREATE VIEW measurement_history AS
 SELECT

@@ -1,0 +1,38 @@
+"""Pictures that contradict the sample sheet, or a mark on their organoid."""
+
+from collections.abc import Iterator
+
+from tracker.anomalies.finding import Finding, Kind, about
+from tracker.anomalies.points import Experiment, moment_name
+from tracker.grouping import grouped
+from tracker.naming import name_key, organoid_key
+
+
+def contradictions(experiment: Experiment) -> Iterator[Finding]:
+    """Clones may share ids, so one is no contradiction where the listed clone has its picture."""
+    present = {(organoid_key(p.org_id), name_key(p.clone), p.moment) for p in experiment.points}
+    for point in experiment.points:
+        found = experiment.contradictions.get(point.organoid_id)
+        if found and not any(
+            (organoid_key(point.org_id), name_key(clone), point.moment) in present
+            for clone in found.namesakes
+        ):
+            yield about(point, Kind.sheet_mismatch, found.message)
+
+
+def returns(experiment: Experiment) -> Iterator[Finding]:
+    """Told for the first picture after an organoid was marked lost, fused or harvested."""
+    late = (
+        point
+        for point in experiment.points
+        if (end := experiment.ended.get(point.organoid_id))
+        and point.day > end.day
+        and not point.is_pooled
+    )
+    for organoid_id, (first, *_) in grouped(late, lambda point: point.organoid_id).items():
+        end = experiment.ended[organoid_id]
+        message = (
+            f"It was marked {end.fate} after day {end.day:g}, but has a picture on"
+            f" {moment_name(first.moment)}. Correct the picture's name, or undo the mark."
+        )
+        yield about(first, Kind.seen_again, message)
