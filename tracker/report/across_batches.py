@@ -84,7 +84,8 @@ def draw_across_batches(results: Results, sources: pd.DataFrame, paper: str) -> 
         batches = f"{counted(len(names), 'batch')}: {listing(names, 8)}"
         sheets.title("Conditions against their controls", f"{date.today()} \u00b7 {batches}")
         summary = summary_of(results)
-        sheets.paragraph(" ".join(summary.sentences), size=10, gap=8)
+        for place, sentence in enumerate(summary.sentences):
+            sheets.paragraph(sentence, size=8.5 if place else 10.5)
         for request in results.requests:
             sheets.paragraph(request, ALERT, 9)
         width = min(sheets.width - 70, 140 + 60 * len(results.conditions))

@@ -32,7 +32,7 @@ def log_axis(axes: Axes, low: float, high: float, label: str) -> None:
     axes.set(yscale="log", ylim=(low, high), ylabel=label)
     steps = (1, 2, 5) if high / low < 300 else (1,)
     axes.yaxis.set_major_locator(
-        LogLocator(subs=steps) if high / low > 6 else MaxNLocator(5, steps=[1, 2, 5, 10])
+        LogLocator(subs=steps) if high / low > 6 else MaxNLocator(7, steps=[1, 2, 5, 10])
     )
     axes.yaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))

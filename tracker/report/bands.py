@@ -6,18 +6,19 @@ from matplotlib.axes import Axes
 from tracker.naming import counted, listing
 from tracker.report.axes import day_axis, log_axis
 from tracker.report.lettering import shortened
+from tracker.report.sentences import subject
 from tracker.report.sheets import Sheets
 from tracker.report.style import ALERT, INK, MUTED, short_time
 from tracker.statistics.band import FEWEST_BATCHES
 
-MOST_CHARTS = 12
+MOST_CHARTS = 24
 _WORDS = {
     ("size", -1): "too small",
     ("size", 1): "too large",
     ("spread", 1): "too uneven in size",
     ("yield", -1): "low in yield",
 }
-_TITLES = {"size": "Area (mm²)", "spread": "Spread (SD of ln area)", "yield": "Yield (share)"}
+_TITLES = {"size": "Area (mm²)", "spread": "SD of ln(area)", "yield": "Yield (share)"}
 
 
 def _latest(bands: pd.DataFrame) -> pd.DataFrame:
@@ -42,8 +43,11 @@ def band_sentence(bands: pd.DataFrame) -> str:
             f" {FEWEST_BATCHES} needed)."
         )
     if len(outside := judged[judged.outside != 0].drop_duplicates(["name", "measure"])):
-        said = [f"{row.name} is {_WORDS[row.measure, row.outside]}" for row in outside.itertuples()]
-        return f"This batch is outside the band of {_batches(outside.batches)}: {listing(said, 4)}."
+        said = [
+            f"{subject(own.name, 'is', 'are')} {_WORDS[key]}"
+            for key, own in outside.groupby(["measure", "outside"], sort=False)
+        ]
+        return f"This batch is outside the band of {_batches(outside.batches)}: {'; '.join(said)}."
     lacking = sorted(set(latest.name) - set(judged.name))
     measures = [measure for measure in _TITLES if measure in set(judged.measure)]
     return (
@@ -55,7 +59,8 @@ def band_sentence(bands: pd.DataFrame) -> str:
 def band_alarms(bands: pd.DataFrame) -> list[tuple[str, str]]:
     """A title and a message for each measure that is outside its band on its latest day."""
     alarms = []
-    for row in _latest(bands).query("outside != 0").itertuples():
+    for _, own in _latest(bands).query("outside != 0").groupby(["measure", "outside"]):
+        row, *others = own.itertuples()
         fact = {
             "size": f"Its mean area is {row.value:.3g} mm², and the band is {row.low:.3g} to"
             f" {row.high:.3g}.",
@@ -66,10 +71,13 @@ def band_alarms(bands: pd.DataFrame) -> list[tuple[str, str]]:
         }[row.measure]
         alarms.append(
             (
-                f"{row.name}, day {short_time(row.day, row.stage)}, {row.lab}:"
+                f"{row.name}, day {short_time(row.day, row.stage)}, {row.lab}"
+                f"{f', and {len(others)} more' * bool(others)}:"
                 f" {_WORDS[row.measure, row.outside]}",
                 f"{fact} The band rests on {counted(row.batches, 'earlier batch')}. Decide whether"
-                " to keep this batch.",
+                " to keep this batch."
+                + f" Likewise: {listing([other.name for other in others])}."
+                * bool(others),
             )
         )
     return alarms
@@ -85,18 +93,24 @@ def draw_bands(sheets: Sheets, bands: pd.DataFrame) -> None:
         "This batch among earlier ones",
         140,
         "The grey band is where a normal batch of this clone lies on this microscope, judging by"
-        " earlier batches. It is wide where those are few. Points outside it are ringed.",
+        f" {_batches(bands.batches[bands.middle > 0])}. Points outside it are ringed.",
     )
     charted.sort(key=lambda own: not own.outside.any())
-    for own in charted[:MOST_CHARTS]:
-        first = own.iloc[0]
-        for axes, measure in zip(sheets.plots(3, 3, 125), _TITLES, strict=True):
-            _chart(axes, own[own.measure == measure], measure)
-            day_axis(axes, own.day)
-            if measure == "size":
-                name = shortened(f"{first['name']}, {first.lab}", 170, 8.5)
-                axes.set_title(f"{name}, over {_batches(own.batches[own.middle > 0])}")
-    sheets.rest_is_elsewhere(len(charted), MOST_CHARTS, "clones")
+    # Of many clones, those that are even and sound show their size alone.
+    whole = [
+        own for own in charted if len(charted) <= 3 or own.outside[own.measure != "size"].any()
+    ]
+    panels = [(own, measure) for own in whole for measure in _TITLES]
+    panels += [(own, "size") for own in charted if not any(own is other for other in whole)]
+    shown = panels[:MOST_CHARTS]
+    for axes, (own, measure) in zip(sheets.plots(len(shown), 3, 125), shown, strict=True):
+        _chart(axes, own[own.measure == measure], measure)
+        day_axis(axes, own.day)
+        name = (
+            f"{own.name.iat[0]}, {own.lab.iat[0]}" if bands.lab.nunique() > 1 else own.name.iat[0]
+        )
+        axes.set_title(shortened(name, 125, 7.5), size=7.5)
+    sheets.rest_is_elsewhere(len(panels), MOST_CHARTS, "charts")
 
 
 def _chart(axes: Axes, rows: pd.DataFrame, measure: str) -> None:

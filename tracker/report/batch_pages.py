@@ -21,7 +21,7 @@ def draw_growth(sheets: Sheets, results: Results) -> None:
     )
     panels = sheets.plots(len(conditions), columns, 170 if columns < 3 else 135)
     for axes, condition in zip(panels, conditions, strict=True):
-        curves.one_condition(axes, results, condition, sheets.width / columns - 90)
+        curves.one_condition(axes, results, condition, sheets.width / columns - 72)
     sheets.rest_is_elsewhere(len(results.conditions), MOST_PANELS, "conditions")
 
 

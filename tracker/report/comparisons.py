@@ -18,8 +18,11 @@ def listing_of(rows: pd.DataFrame) -> Listing:
     """Comparisons, with each one's caveats as numbered notes."""
     shown = rows.head(MOST_ROWS)
     is_one_scope = shown.scope[shown.scope != ""].nunique() == 1
-    caveats = shown.caveats if is_one_scope else (shown.caveats + " " + shown.scope).str.strip()
-    notes = list(dict.fromkeys(filter(None, caveats)))
+    caveats = [
+        list(filter(None, [row.caveats, row.scope * (not is_one_scope)]))
+        for row in shown.itertuples()
+    ]
+    notes = list(dict.fromkeys(note for own in caveats for note in own))
     digits = 3 if (shown.measure == GROWTH).any() or shown.ratio.between(0.97, 1.03).all() else 2
     cells = [
         [
@@ -34,9 +37,9 @@ def listing_of(rows: pd.DataFrame) -> Listing:
             interval(row.low, row.high, digits),
             p_value(row.p),
             p_value(row.p_holm),
-            str(notes.index(caveat) + 1) if caveat else "",
+            ",".join(str(notes.index(note) + 1) for note in own),
         ]
-        for row, caveat in zip(shown.itertuples(), caveats, strict=True)
+        for row, own in zip(shown.itertuples(), caveats, strict=True)
     ]
     headings = ["Day", "Condition", "Control", "Batches", "Clones", "Organoids", "Ratio"]
     headings += ["95% interval", "p", "p (Holm)", "Note" * bool(notes)]
@@ -51,9 +54,8 @@ def listing_of(rows: pd.DataFrame) -> Listing:
 
 
 def comparison_table(sheets: Sheets, rows: pd.DataFrame) -> None:
-    table, day_width = listing_of(rows), 19 if rows.stage.any() else 9
-    shares = [day_width, 17, 15, 9.5, 8.5, 12, 7, 15, 8, 10.5, 6.5]
-    sheets.table(table.headings, shares, table.rows, text_columns=3)
+    table = listing_of(rows)
+    sheets.table(table.headings, None, table.rows, text_columns=3)
     for note in table.notes:
         sheets.paragraph(note, MUTED, 7, gap=1)
 
@@ -151,6 +153,8 @@ def draw_yield(sheets: Sheets, results: Results) -> None:
         ]
         for row in results.yields.to_dict("records")
     ]
+    places = {name: place for place, name in enumerate(results.conditions)}
+    rows.sort(key=lambda row: places.get(row[0], len(places)))
     sheets.heading(
         "Yield",
         remark="By the marks that people made. Sound ones are neither lost, fused nor cystic.",

@@ -82,7 +82,9 @@ def one_condition(axes: Axes, results: Results, condition: str, title_width: flo
     highest = _mark_cut(axes, results, condition, style["color"])
     log_axis(axes, sizes.area_mm2.min(), max(highest, sizes.area_mm2.max()), title_of(results))
     day_axis(axes, results.logs.day, results.events)
-    axes.set_title(f"{shortened(condition, title_width, 8.5)}  (n = {own.organoid_id.nunique()})")
+    axes.set_title(
+        f"{shortened(condition, title_width, 7.5)} (n = {own.organoid_id.nunique()})", size=7.5
+    )
     if len(labs) > 1:
         axes.legend(
             list(handles.values())[:6],

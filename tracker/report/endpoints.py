@@ -10,13 +10,13 @@ from matplotlib.markers import CARETUPBASE
 
 from tracker.report.axes import legend, log_axis, style_of, title_of
 from tracker.report.lettering import shortened, text_width
-from tracker.report.style import INK, MUTED, p_value, series_style, short_time
+from tracker.report.style import INK, MUTED, p_equals, series_style, short_time
 from tracker.statistics.comparison import CHANGE
 from tracker.statistics.results import Results
 from tracker.treatments import Dose
 
 MOST_CONDITIONS, MOST_BRACKETS = 36, 6
-LABEL_WIDTH = 62
+LABEL_WIDTH = 92
 
 
 def day_title(results: Results, time: int) -> str:
@@ -114,9 +114,7 @@ def _brackets(
         tier.append(ends)
         y = high * step ** (tiers.index(tier) + 0.6)
         axes.plot(np.repeat(ends, 2), [y / step**0.2, y, y, y / step**0.2], color=INK, lw=0.6)
-        said = p_value(row.p_holm)
-        text = f"p < {said[1:]}" if said.startswith("<") else f"p = {said}"
-        axes.text(sum(ends) / 2, y * step**0.15, text, size=6.5, ha="center")
+        axes.text(sum(ends) / 2, y * step**0.15, p_equals(row.p_holm), size=6.5, ha="center")
     return float(high * step ** (len(tiers) + 0.2))
 
 

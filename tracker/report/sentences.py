@@ -6,7 +6,7 @@ import pandas as pd
 
 from tracker.naming import counted, listing
 from tracker.report.endpoints import day_title
-from tracker.report.style import p_value
+from tracker.report.style import p_equals
 from tracker.statistics.results import Results
 from tracker.treatments import Dose
 
@@ -25,18 +25,21 @@ def headline(results: Results, time: int) -> str:
         whose = "the conditions' mean areas are" if len(means) > 1 else "the mean area is"
         return f"On {when} {whose} {sizes} mm², and nothing is compared."
     clear = rows[rows.p_holm < 0.05].sort_values("ratio", key=lambda r: -abs(r.map(math.log)))
+    named = MOST_NAMED if len(clear) <= MOST_NAMED else 1
     parts = [
         f"{row.condition} is {_in_words(results, row.ratio)} {row.control}"
-        for row in clear.head(MOST_NAMED).itertuples()
+        for row in clear.head(named).itertuples()
     ]
-    if (more := len(clear) - MOST_NAMED) > 0:
-        parts.append(f"{more} more {'differs' if more == 1 else 'differ'} clearly")
+    if len(clear) > named:
+        parts.append(f"{len(clear) - named} more conditions differ clearly, but by less")
     if len(unclear := rows[rows.p_holm >= 0.05]):
         controls = unclear.control.unique()
         control = controls[0] if len(controls) == 1 else "their controls"
-        parts.append(f"{_subject(unclear, 'shows', 'show')} no clear difference from {control}")
+        parts.append(
+            f"{subject(unclear.condition, 'shows', 'show')} no clear difference from {control}"
+        )
     if len(withheld := rows[rows.p.isna()]):
-        parts.append(f"{_subject(withheld, 'cannot', 'cannot')} be tested")
+        parts.append(f"{subject(withheld.condition, 'cannot', 'cannot')} be tested")
     what = "" if results.measure == "area" else f", in {results.measure.replace('_', ' ')}"
     return f"On {when}{what}, {'; '.join(parts)}."
 
@@ -53,8 +56,8 @@ def _in_words(results: Results, ratio: float) -> str:
     )
 
 
-def _subject(rows: pd.DataFrame, one: str, several: str) -> str:
-    names = list(rows.condition.unique())
+def subject(conditions: "pd.Series[str]", one: str, several: str) -> str:
+    names = list(conditions.unique())
     who = listing(names) if len(names) <= MOST_NAMED else counted(len(names), "condition")
     return f"{who} {one if len(names) == 1 else several}"
 
@@ -99,7 +102,7 @@ def dose_sentences(results: Results) -> list[str]:
             what = "growth" if row.baseline_day == row.baseline_day else "area"
             parts.append(
                 f"each step in dose multiplies {what} by {row.ratio_per_step:.2f} (test for trend"
-                f" among {row.level}, p {'= ' * (row.p_trend >= 0.001)}{p_value(row.p_trend)})."
+                f" among {row.level}, {p_equals(row.p_trend)})."
             )
         if row.ec50 > 0:
             ec50, low, high = (Dose(v, row.unit) for v in (row.ec50, row.ec50_low, row.ec50_high))

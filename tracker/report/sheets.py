@@ -9,7 +9,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from tracker.report.lettering import BODY, LEADING, shortened, wrapped
+from tracker.report.lettering import BODY, LEADING, shortened, text_width, wrapped
 from tracker.report.style import FAINT, INK, MUTED, PANEL
 
 PAPERS = {"a4": (595.28, 841.89), "letter": (612.0, 792.0)}
@@ -100,13 +100,17 @@ class Sheets:
     def table(
         self,
         headings: Sequence[str],
-        shares: Sequence[float],
+        shares: Sequence[float] | None,
         rows: Sequence[Sequence[str]],
         text_columns: int = 1,
         most_lines: int = 1,
     ) -> None:
-        """The first `text_columns` stand left and the others right. The last text column wraps."""
+        """The first `text_columns` stand left and the others right. The last text column wraps.
+
+        Without `shares`, the others get the width that they need, and the text columns the rest.
+        """
         size = 7.5
+        shares = shares or self._fitting(headings, rows, text_columns, size)
         widths = [self.width * share / sum(shares) for share in shares]
 
         def draw(cells: Sequence[str], bold: bool = False) -> float:
@@ -150,6 +154,19 @@ class Sheets:
                 self.box(self.left, self.y, self.width, height)
             self.y += height
         self.y += 6
+
+    def _fitting(
+        self, headings: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int, size: float
+    ) -> list[float]:
+        needed = [
+            7
+            + max(text_width(heading, size, bold=True), *(text_width(cell, size) for cell in cells))
+            for heading, *cells in zip(headings, *rows, strict=True)
+        ]
+        texts, numbers = needed[:text_columns], needed[text_columns:]
+        while sum(texts) > max(self.width / 4, self.width - sum(numbers)):
+            texts[texts.index(max(texts))] -= 1
+        return texts + numbers
 
     def plot(self, x: float, width: float, height: float, bottom: float = 30) -> Axes:
         """Axes at the current height, whose labels fit within the given width and height."""

@@ -81,6 +81,10 @@ def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else number(p, 3)
 
 
+def p_equals(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
 def day_range(days: Collection[float]) -> str:
     first, last = min(days), max(days)
     return f"day {first:g}" if first == last else f"days {first:g} to {last:g}"

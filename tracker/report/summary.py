@@ -15,7 +15,6 @@ from tracker.report.style import ALERT, MUTED, day_range, interval, number, p_va
 from tracker.statistics.results import Results
 
 MOST_CONDITIONS, MOST_SIDE_BY_SIDE = 8, 8
-ENTRY_HEIGHT = 34
 
 
 def draw_summary(sheets: Sheets, content: Content) -> None:
@@ -147,7 +146,7 @@ def _conditions(sheets: Sheets, results: Results) -> None:
             ["Control", "Ratio", "95% interval", "p (Holm)"] if results.plan.pairs else [""] * 4
         )
         rows = [_condition_row(results, last, len(labs) > 1) for last in shown]
-        sheets.table(headings, [19, 13, 5, 13, 11, 16, 10, 15, 11], rows)
+        sheets.table(headings, None, rows)
     noted = (
         compared[compared.ratio.isna() | compared.depends].groupby("caveats").condition.agg(list)
     )
@@ -179,13 +178,13 @@ def _look_at(sheets: Sheets, content: Content) -> None:
     if not entries:
         return
     sheets.heading("To look at", followed_by=20)
-    fitting = max(0, int((sheets.room - 12) // ENTRY_HEIGHT))
-    for title, message in entries[:fitting]:
+    for place, (title, message) in enumerate(entries):
         lines = wrapped(message, sheets.width - 8, 7, 2)
-        height = ENTRY_HEIGHT - (2 - len(lines)) * 10
+        height = 14 + 10 * len(lines)
+        if height + 12 > sheets.room:
+            sheets.paragraph(f"{len(entries) - place} more are on the next pages.")
+            return
         sheets.box(sheets.left, sheets.y, 2, height - 4, ALERT)
         sheets.text(sheets.left + 8, sheets.y, title, bold=True, width=sheets.width - 8)
         sheets.lines(sheets.left + 8, sheets.y + 11, lines, 7, MUTED)
         sheets.y += height
-    if len(entries) > fitting:
-        sheets.paragraph(f"{len(entries) - fitting} more are on the next pages.")

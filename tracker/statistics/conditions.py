@@ -70,7 +70,8 @@ def plan_of(rows: pd.DataFrame) -> Plan:
         not is_vehicle(row.treatment, Dose(row.dose, "") if row.dose == row.dose else None)
         for row in compared.itertuples()
     ]
-    in_pairs = (name for condition, control in pairs for name in (control, condition))
+    controls = set(compared.control)
+    in_pairs = [name for own, control in pairs for name in (control, *{own} - controls)]
     return Plan(
         list(dict.fromkeys([*in_pairs, *sorted(order, key=order.__getitem__)])),
         pairs,
