@@ -11,7 +11,16 @@ from typing import Any
 import click
 
 from daemon import logs
-from daemon.commands import editing, evaluating, files, measuring, results, setting_up, training
+from daemon.commands import (
+    editing,
+    evaluating,
+    files,
+    measuring,
+    naming,
+    results,
+    setting_up,
+    training,
+)
 from daemon.explanations import explain
 
 
@@ -49,7 +58,7 @@ def command(context: click.Context, config: Path) -> None:
     logs.log_to_terminal()
 
 
-for module in (setting_up, measuring, results, editing, files, evaluating, training):
+for module in (setting_up, measuring, naming, results, editing, files, evaluating, training):
     for subcommand in module.COMMANDS:
         subcommand.short_help = subcommand.get_short_help_str(200)  # wrapped, not cut off
         command.add_command(subcommand)

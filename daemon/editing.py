@@ -3,6 +3,7 @@
 import getpass
 import os
 from collections.abc import Callable
+from datetime import date
 from functools import partial
 from pathlib import Path, PurePath
 
@@ -17,7 +18,7 @@ from daemon.settings.config import Config
 from daemon.worker.jobs import TraceOutline
 from tracker.decisions import Recalibrate, Signature
 from tracker.model import Label, Measurement, Outline
-from tracker.naming import file_name
+from tracker.naming import file_name, stage_named
 from tracker.record import answers, edits
 from tracker.record.questions import Question
 from tracker.store import experiments, measurements
@@ -79,6 +80,27 @@ def label_typed(tracker: Tracker, one: Measurement, name: str | None) -> Label:
     if one.label and name in (None, one.name):
         return one.label
     return edits.label_from(tracker, identify(name or one.name), one.experiment_id)
+
+
+def moment_typed(
+    tracker: Tracker,
+    experiment_id: int,
+    day: str | None,
+    lab: str | None,
+    stage: str,
+    taken_on: date,
+) -> Label:
+    """The day, lab and stage of a round. Without a day, the seeding date gives it."""
+    seeded, lab = experiments.design_of(tracker, experiment_id).seeded, (lab or "").strip()
+    if not lab or "_" in lab:
+        raise UserError("Give the microscope's name as the lab, without an underscore.")
+    if not day and not (seeded and seeded <= taken_on):
+        raise UserError("Give the day of culture, as the experiment has no earlier seeding date.")
+    try:
+        number = (taken_on - seeded).days if seeded and not day else day_from((day or "").strip())
+    except ValueError as error:
+        raise UserError(f"{str(error).capitalize()}.") from error
+    return Label("", "", number, lab, stage_named(stage))
 
 
 def correct_outline(

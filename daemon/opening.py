@@ -8,7 +8,7 @@ from daemon.ingest.experiment_folders import follow_designs
 from daemon.settings.calibrating import follow_config
 from daemon.settings.config import Config
 from tracker.record.rebuild import rebuild
-from tracker.store import experiments, places, scales
+from tracker.store import experiments, places, rounds, scales
 from tracker.store.database import Tracker
 
 log = logging.getLogger(__name__)
@@ -27,6 +27,14 @@ def bring_up_to_date(tracker: Tracker, config: Config) -> list[str]:
     """Returns what is wrong with any `experiment.toml`; such a one keeps its last good design."""
     follow_config(tracker, config)
     problems = follow_designs(tracker, config)
+    if config.pattern:
+        from daemon.ingest.archives import follow_patterns
+
+        follow_patterns(tracker, config)
+    if rounds.rounds_to_follow(tracker):
+        from tracker.record.rounds import follow_rounds
+
+        follow_rounds(tracker)
     if stale := experiments.stale_experiments(tracker):
         from tracker.record.analysis import analyse  # `status` seldom needs the rules
 

@@ -15,11 +15,16 @@ class Exclude:
     reason: str
 
 
+Naming = Literal["", "round", "pattern"]
+
+
 @dataclass(frozen=True)
 class Relabel:
     label: Label
     ahead_of: tuple[str, ...] = ()
     """Sources that had this name without counting, and that still do not."""
+    by: Naming = ""
+    """Empty if a person typed this very name."""
 
 
 @dataclass(frozen=True)
@@ -169,3 +174,7 @@ class Edit:
     author: str
     reason: str
     undone_by: str | None
+    undone_at: str | None
+    experiment: str | None
+    source_id: int | None
+    """The first that it is about."""

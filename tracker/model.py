@@ -368,6 +368,8 @@ class Design:
     seeded: date | None = None
     primary_day: float | None = None
     pooled_from_day: float | None = None
+    wells: int | None = None
+    """Of each plate."""
     samples: tuple[Sample, ...] = field(default=(), compare=False)
     sheet: str = ""
     """A digest of `samples`, which is quicker to compare."""

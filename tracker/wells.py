@@ -1,6 +1,7 @@
 """Wells and plates, as organoids' ids and sample sheets name them."""
 
 import re
+from itertools import count
 from typing import NamedTuple
 
 from tracker.naming import name_key
@@ -49,12 +50,25 @@ def plate_and_well(org_id: str) -> tuple[str, Well | None]:
     return (plate, well) if (well := well_named(last)) else ("", None)
 
 
-def smallest_plate(wells: list[Well]) -> tuple[int, int]:
-    """The rows and columns of the smallest usual plate that has these wells."""
+def smallest_plate(wells: list[Well], at_least: int | None = None) -> tuple[int, int]:
+    """The rows and columns of the smallest usual plate that has these wells, and so many in all."""
     rows, columns = max(w.row for w in wells) + 1, max(w.column for w in wells) + 1
-    return next(
-        shape for shape in PLATE_SHAPES.values() if shape[0] >= rows and shape[1] >= columns
-    )
+    shapes = (shape for size, shape in PLATE_SHAPES.items() if size >= (at_least or 0))
+    return next(shape for shape in shapes if shape[0] >= rows and shape[1] >= columns)
+
+
+def as_blocks(ids: list[str]) -> str:
+    """The reverse of `ids_in`. Wells are joined into rectangles, and other ids listed."""
+    left = {well for org_id in ids if (well := well_named(org_id))}
+    blocks = []
+    while left:
+        first = min(left)
+        right = next(c for c in count(first.column) if Well(first.row, c + 1) not in left)
+        columns = range(first.column, right + 1)
+        bottom = next(r for r in count(first.row) if not left >= {Well(r + 1, c) for c in columns})
+        left -= {Well(row, column) for row in range(first.row, bottom + 1) for column in columns}
+        blocks.append("-".join(dict.fromkeys(map(str, (first, Well(bottom, right))))))
+    return ", ".join([*blocks, *(org_id for org_id in ids if not well_named(org_id))])
 
 
 def ids_in(text: str) -> list[str]:

@@ -1,24 +1,18 @@
 """run, ingest, reprocess, import-table and merge."""
 
 from collections import Counter
-from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from daemon import logs
 from daemon.commands import options
 from daemon.commands.options import say, the_config
+from daemon.commands.progress import MOST_PLAIN_LINES, conclude, follow, start_workers
 from daemon.errors import UserError
 
-if TYPE_CHECKING:
-    from daemon.ingest.receipts import Receipt
-    from daemon.settings.config import Config
-    from daemon.worker.pool import WorkerPool
-
-MOST_PLAIN_LINES, MOST_BATCHES = 20, 500
+MOST_BATCHES = 500
 
 
 @click.command()
@@ -30,57 +24,44 @@ def run() -> None:
     run_daemon(options.config_path())
 
 
-def _start_workers(config: "Config", for_many: bool) -> "WorkerPool":
-    """Call it first, so that they start while this process is still importing."""
-    from daemon.worker.cores import usable_cores, yield_to_the_camera
-    from daemon.worker.jobs import model_check
-    from daemon.worker.pool import WorkerPool
-
-    yield_to_the_camera()
-    return WorkerPool(model_check(config), usable_cores() if for_many else 1)
-
-
-def _follow(progress: Iterator[tuple[int, list["Receipt"]]], total: int) -> Counter[str]:
-    """Of a long list, only the pictures that need a look get a line."""
-    from tqdm import tqdm
-
-    states: Counter[str] = Counter()
-    with tqdm(
-        total=total,
-        unit=" pictures",
-        disable=None if total < 50 else False,
-        leave=False,
-        mininterval=0.4,
-    ) as bar:
-        for done, receipts in progress:
-            for receipt in receipts:
-                states[receipt.state] += 1
-                if total <= MOST_PLAIN_LINES or receipt.needs_a_look:
-                    bar.write(logs.printable(str(receipt)))
-            bar.update(done)
-    return states
-
-
-def _conclude(states: Counter[str], unchanged: int) -> None:
-    counts = [f"{count} {state}" for state, count in sorted(states.items())]
-    say(
-        ", ".join(counts + [f"{unchanged} unchanged"] * bool(unchanged))
-        or "No pictures were found."
-    )
-    if states["failed"] or states["waiting"]:
-        raise click.exceptions.Exit(1)
-
-
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=options.ANY_PATH, metavar="PATH...")
 @options.into_experiment
-def ingest(paths: tuple[Path, ...], experiment: str | None) -> None:
+@click.option(
+    "--pattern", help="Read names from paths, as in '{experiment}/Day {day}/{clone}/{organoid}'."
+)
+@click.option("--lab", help="With --pattern: the lab, if the paths do not give it.")
+@click.option(
+    "--seeded",
+    type=options.DATE,
+    metavar="YYYY-MM-DD",
+    help="With --pattern: day 0, for paths that give dates.",
+)
+@click.option("--dry-run", is_flag=True, help="With --pattern: show the names, and change nothing.")
+@options.by_whom
+def ingest(
+    paths: tuple[Path, ...],
+    experiment: str | None,
+    pattern: str | None,
+    lab: str | None,
+    seeded: datetime | None,
+    dry_run: bool,
+    by: str | None,
+) -> None:
     """Measure files or folders once."""
-
     config = the_config()
+    if pattern:
+        from daemon.commands.naming import ingest_archive
+
+        if len(paths) > 1 or paths[0].is_file():
+            raise click.UsageError("--pattern takes one folder, below which its paths start.")
+        ingest_archive(paths[0], pattern, lab, seeded and seeded.date(), experiment, dry_run, by)
+        return
+    if lab or seeded or dry_run:
+        raise click.UsageError("--lab, --seeded and --dry-run go with --pattern.")
     many = len(paths) > MOST_PLAIN_LINES or any(path.is_dir() for path in paths)
     with (
-        _start_workers(config, many) as pool,
+        start_workers(config, many) as pool,
         options.the_tracker() as tracker,
     ):
         from daemon.editing import signature
@@ -96,7 +77,7 @@ def ingest(paths: tuple[Path, ...], experiment: str | None) -> None:
         placing, states = None, Counter[str]()
         if experiment:
             placing = Placing(
-                tracker, experiment_called(tracker, config, experiment), signature(None, "")
+                tracker, experiment_called(tracker, config, experiment), signature(by, "")
             )
             loose = [file for file in found if file.experiment in config.watch]
             measured = (
@@ -106,13 +87,13 @@ def ingest(paths: tuple[Path, ...], experiment: str | None) -> None:
             homes = (file.experiment for file in found if file.experiment not in config.watch)
             if stayed := sum(home.name != experiment for home in homes):
                 say(f"In another experiment's folder, and so not put into {experiment}: {stayed}.")
-        states += _follow(measure_all(files, pool, tracker, config, placing=placing), len(files))
+        states += follow(measure_all(files, pool, tracker, config, {}, placing=placing), len(files))
         store_gone(
             tracker, missing_from(tracker, (absolute(path) for path in paths if path.is_dir()))
         )
         if states["held"]:
             options.say_held(tracker)
-    _conclude(states, len(found) - states.total())
+    conclude(states, len(found) - states.total())
 
 
 @click.command()
@@ -123,14 +104,16 @@ def reprocess(experiment: str | None, lab: str | None) -> None:
     from daemon.ingest.batch import measure_all, originals
 
     config = the_config()
-    with _start_workers(config, for_many=True) as pool, options.the_tracker() as tracker:
+    with start_workers(config, for_many=True) as pool, options.the_tracker() as tracker:
         files, labs, gone = originals(
             tracker, config, options.chosen_experiments(tracker, experiment), lab
         )
-        states = _follow(measure_all(files, pool, tracker, config, labs), len(files))
+        states = follow(
+            measure_all(files, pool, tracker, config, labs, remeasured=True), len(files)
+        )
     if gone:
         say(f"{gone} originals are no longer in their place, and keep their earlier values.")
-    _conclude(states, len(files) - states.total())
+    conclude(states, len(files) - states.total())
 
 
 @click.command("import-table")

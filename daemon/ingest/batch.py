@@ -78,13 +78,16 @@ def measure_all(
     pool: WorkerPool,
     tracker: Tracker,
     config: Config,
-    remeasured_labs: Mapping[str, str] | None = None,
+    labs: Mapping[str, str],
+    remeasured: bool = False,
     placing: Placing | None = None,
 ) -> Iterator[tuple[int, list[Receipt]]]:
-    """Yields, commit by commit, how many more files are done and the news among them."""
+    """Yields, commit by commit, how many more files are done and the news among them.
+
+    `labs` has, by path, the lab of any file whose name does not give it.
+    """
     if files:
         note_model(config, pool.submit(model_check(config)).result())
-    labs = remeasured_labs or {}
     now = time.time()
     upcoming = deque(file._replace(noticed=now) for file in files)
     running: deque[tuple[Sighting, Future[Outcome]]] = deque()
@@ -100,4 +103,4 @@ def measure_all(
             results.append(
                 (file, outcome if is_in_place(file.path, file.signature) else STILL_CHANGING)
             )
-        yield len(results), store(tracker, config, results, remeasured_labs is not None, placing)
+        yield len(results), store(tracker, config, results, remeasured, placing)

@@ -65,6 +65,23 @@ def experiment_called(tracker: Tracker, config: Config, name: str) -> int:
     )
 
 
+def existing_experiment(tracker: Tracker, config: Config, name: str) -> int:
+    """Also one whose folder has had no picture yet."""
+    notice_folders(tracker, config)
+    return experiments.experiment_named(tracker, name)
+
+
+def notice_folders(tracker: Tracker, config: Config) -> None:
+    """Takes up experiments in and just below the watch folders that have no picture yet."""
+    known = {home.folder for home in experiments.homes(tracker)}
+    for root in config.watch:
+        with suppress(OSError, ConfigError):
+            folders = [file.parent for file in root.glob(f"*/{FILE_NAME}")]
+            for folder in folders + [root] * bool(read_design(root)):
+                if folder not in known:
+                    experiment_in(tracker, folder, config)
+
+
 def follow_designs(tracker: Tracker, config: Config) -> list[str]:
     """Takes up every `experiment.toml`, and returns what is wrong with any."""
     for home in experiments.homes(tracker):

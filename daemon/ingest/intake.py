@@ -35,7 +35,9 @@ def start_measuring(
     pool: WorkerPool, config: Config, file: Sighting, lab: str | None = None
 ) -> Future[Outcome]:
     label = identify(os.path.basename(file.path)).label
-    job = Measure(file.path, networks_for(config, lab or (label.lab if label else "")))
+    job = Measure(
+        file.path, networks_for(config, lab or (label.lab if label else config.lab or ""))
+    )
     return pool.submit(
         job,
         config.watcher.timeout_seconds
@@ -144,7 +146,9 @@ def _refuse(tracker: Tracker, file: File, refusal: Refusal) -> Receipt:
     state, reason = refusal.state, refusal.reason
     if state != "waiting" and (problem := identify(os.path.basename(file.path)).problem):
         state, reason = "held", f"{problem} {reason}"
-    return Receipt(file.path, state, f"{state}. {record_unread(tracker, file, state, reason)}")
+    return Receipt(
+        file.path, state, f"{state}. {record_unread(tracker, file, state, reason)}", is_unread=True
+    )
 
 
 def missing_from(tracker: Tracker, folders: Iterable[Path]) -> list[str]:

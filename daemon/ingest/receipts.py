@@ -16,6 +16,7 @@ class Receipt:
     state: str
     summary: str
     flagged: bool = False
+    is_unread: bool = False
 
     @property
     def needs_a_look(self) -> bool:

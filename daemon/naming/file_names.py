@@ -34,9 +34,13 @@ def is_picture(name: str) -> bool:
     return name.lower().endswith(PICTURE_EXTENSIONS) and not name.startswith((".", "~"))
 
 
+def without_extension(file_name: str) -> str:
+    return _EXTENSIONS.sub("", file_name)
+
+
 def capture_stem(file_name: str) -> str:
     """The name without extension and export marks, which a capture's sidecars share."""
-    stem = _EXTENSIONS.sub("", file_name)
+    stem = without_extension(file_name)
     while mark := re.search(r"_(?:ch\d+|c\d+(?:[-+]\d+)*|z\d+|raw|org|overlay)$", stem, re.I):
         stem = stem[: mark.start()]
     return stem

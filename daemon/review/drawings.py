@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from tracker.grouping import grouped
 from tracker.store.database import Tracker
-from tracker.store.measurements import Size, sibling_areas
+from tracker.store.experiments import design_of
+from tracker.store.measurements import Size, find_organoid, sibling_areas
 from tracker.store.thumbnails import thumbnail_of
 
-WIDTH, HEIGHT, LEFT, BOTTOM = 440, 220, 44, 34
+WIDTH, HEIGHT, LEFT, BOTTOM = 440, 220, 56, 34
 MOST_SIBLINGS = 60
 
 
@@ -19,6 +20,7 @@ class Curve:
     """x, y and source."""
     days: list[tuple[float, str]]
     areas: list[tuple[float, str]]
+    events: list[tuple[float, str]]
 
 
 def outline_path(tracker: Tracker, source_id: int) -> str:
@@ -53,7 +55,10 @@ def curve_among_siblings(tracker: Tracker, organoid_id: int, lab: str) -> Curve 
     labelled = [days[0]]
     for day in days:
         labelled += [day] if x_of(day) - x_of(labelled[-1]) > 22 else []
+    about = find_organoid(tracker, organoid_id)
+    events = design_of(tracker, about.experiment_id).events if about else ()
     return Curve(
+        events=[(x_of(e.day), e.name) for e in events if days[0] <= e.day <= days[-1]],
         siblings=[line(points) for points in series.values()],
         own=own,
         days=[(x_of(d), f"{d:g}") for d in labelled],

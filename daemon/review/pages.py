@@ -1,27 +1,28 @@
 """The pages that show things. None of them changes anything."""
 
-from functools import partial
 from typing import Any
 
-from flask import Blueprint, Response, abort, render_template, request
+from flask import Blueprint, Response, abort, g, render_template, request
 
 from daemon.review import drawings
-from daemon.review.site import in_worker, measurement_or_404, site, tracker
+from daemon.review.live import likely_name
+from daemon.review.site import in_worker, measurement_or_404, tracker
 from daemon.review.to_check import to_check
 from daemon.worker.jobs import ShowOriginal
-from tracker.anomalies.pictures import FLAG_MESSAGES
+from tracker.anomalies.pictures import likely_lab
 from tracker.grouping import grouped
-from tracker.model import RETAKE_FLAGS
 from tracker.record.edits import FATES
-from tracker.record.marks import fates
+from tracker.record.marks import CystMarks, fates
 from tracker.record.questions import ANSWERS, question_about
-from tracker.store import edits, findings, measurements, pictures, places
-from tracker.store.experiments import experiments_with_data
+from tracker.record.roster import roster
+from tracker.store import edits, findings, measurements, pictures
+from tracker.store.experiments import all_experiments, design_of
+from tracker.store.scales import established_labs
 from tracker.store.thumbnails import mask_png
 
 blueprint = Blueprint("pages", __name__)
 
-LISTED_AT_ONCE = 12
+LISTED_AT_ONCE, EDITS_AT_ONCE = 12, 50
 
 
 @blueprint.app_context_processor
@@ -35,41 +36,33 @@ def lookups() -> dict[str, Any]:
         ),
         "swap_candidates": lambda one: measurements.at_same_time(tracker(), one),
         "question_about": lambda one: one.question and question_about(tracker(), one.source_id),
+        "likely_name": likely_name,
+        "meant_lab": lambda one: (
+            one.counts and likely_lab(one.lab, established_labs(tracker(), one))
+        ),
+        "latest_step": lambda: g.latest_step,
+        "version": lambda: g.version,
         "drawings": drawings,
         "fates": FATES,
         "answers": ANSWERS,
     }
 
 
-@blueprint.get("/")
-def live() -> str:
-    version, one = findings.revision(tracker()), measurements.latest_photograph(tracker())
-    failed = places.latest_unread(tracker(), one.recorded_at if one else "")
-    page = partial(render_template, "live.html", version=version, measurement=one, failed=failed)
-    if not one:
-        return page(folders=site().config().watch)
-    ended = fates(tracker())
-    roll = measurements.attendance(tracker(), one.experiment_id, one) if one.label else []
-    faults = [flag for flag in one.flags.split(",") if flag in RETAKE_FLAGS and one.model != "none"]
-    return page(
-        retake=[FLAG_MESSAGES[flag] for flag in faults],
-        warnings=[
-            w for w in findings.warnings_on(tracker(), one.source_id) if w.kind not in faults
-        ],
-        replaced=measurements.replaced_by(tracker(), one),
-        roll=[member for member in roll if member.is_taken or member.organoid_id not in ended],
-    )
-
-
-@blueprint.get("/version")
-def version() -> Response:
-    return Response(findings.revision(tracker()), mimetype="text/plain")
+@blueprint.before_app_request
+def note_the_state() -> None:
+    """Before anything is read, so that a change made meanwhile is noticed."""
+    if request.endpoint not in (None, "static", "pages.image", "live.version"):
+        g.version, g.latest_step = findings.revision(tracker()), edits.latest_step(tracker())
 
 
 @blueprint.get("/check")
 def check() -> str:
     items = to_check(tracker())
     at = min(max(0, request.args.get("at", 0, int)), len(items) - 1)
+    # New arrivals must not push another item under the user's hands.
+    at = next(
+        (place for place, item in enumerate(items) if item.key == request.args.get("item")), at
+    )
     item = items[at] if items else None
     first = max(0, min(at - LISTED_AT_ONCE // 2, len(items) - LISTED_AT_ONCE))
     one = measurements.find_measurement(tracker(), item.source_id) if item else None
@@ -77,6 +70,7 @@ def check() -> str:
     return render_template(
         "check.html",
         total=len(items),
+        unnamed=sum(item.kind == "held" and not item.question for item in items),
         at=at,
         listed=list(enumerate(items[first : first + LISTED_AT_ONCE], first)),
         item=item,
@@ -96,11 +90,11 @@ def picture(source_id: int) -> str:
     )
 
 
-@blueprint.get("/picture/<int:source_id>/<any(outline, calibrate):tool>")
-def editor(source_id: int, tool: str) -> str:
+@blueprint.get("/picture/<int:source_id>/outline")
+def editor(source_id: int) -> str:
     if not (one := measurement_or_404(source_id)).frame:
         abort(404, "That measurement has no photograph.")
-    return render_template(f"{tool}.html", measurement=one)
+    return render_template("outline.html", measurement=one)
 
 
 @blueprint.get("/picture/<int:source_id>/<any(preview, full):size>.jpg")
@@ -122,7 +116,7 @@ def mask(source_id: int) -> Response:
 
 @blueprint.get("/organoids")
 def organoids() -> str:
-    experiments = experiments_with_data(tracker())
+    experiments = all_experiments(tracker())
     latest = measurements.latest_photograph(tracker())
     usual = latest.experiment_id if latest else max(experiments, default=0)
     chosen = request.args.get("experiment", usual, int)
@@ -130,7 +124,8 @@ def organoids() -> str:
         "organoids.html",
         experiments=experiments,
         chosen=chosen,
-        conditions=grouped(measurements.attendance(tracker(), chosen), lambda one: one.condition),
+        conditions=grouped(roster(tracker(), chosen), lambda member: member.condition),
+        last_days=measurements.last_days(tracker(), chosen),
         warned=findings.warned(tracker(), chosen)[1],
         ended=fates(tracker()),
     )
@@ -139,12 +134,33 @@ def organoids() -> str:
 @blueprint.get("/organoid/<int:organoid_id>")
 def organoid(organoid_id: int) -> str:
     about = measurements.find_organoid(tracker(), organoid_id) or abort(404)
-    takes = measurements.of_organoid(tracker(), organoid_id)
+    takes, cysts = measurements.of_organoid(tracker(), organoid_id), CystMarks(tracker())
     return render_template(
         "organoid.html",
         organoid=about,
         strips=grouped(takes, lambda take: take.lab),
         warned=findings.warned(tracker(), about.experiment_id)[0],
         end=fates(tracker()).get(organoid_id),
+        member=next(
+            (m for m in roster(tracker(), about.experiment_id) if m.organoid_id == organoid_id),
+            None,
+        ),
+        cystic=[take.day for take in takes if cysts.on(organoid_id, take.day)],
+        events=design_of(tracker(), about.experiment_id).events,
+        found=sorted(findings.findings_about(tracker(), organoid_id), key=lambda f: f.day or 0),
         history=edits.history_of(tracker(), (take.source_id for take in takes)),
     )
+
+
+@blueprint.get("/history")
+def history() -> str:
+    skipped = max(0, request.args.get("skip", 0, int))
+    listed = edits.latest_edits(tracker(), skipped, EDITS_AT_ONCE)
+    older = skipped + EDITS_AT_ONCE if len(listed) == EDITS_AT_ONCE else None
+    return render_template("history.html", history=listed, older=older)
+
+
+@blueprint.get("/nav")
+def nav() -> str:
+    """The frame alone, for a page that must keep what was typed into it."""
+    return render_template("base.html")

@@ -5,12 +5,13 @@ import io
 from datetime import date
 from pathlib import Path
 
-from flask import Blueprint, Response, abort, flash, redirect, render_template, send_file, url_for
+from flask import Blueprint, Response, abort, render_template, send_file, url_for
 from werkzeug import Response as Redirect
 
 from daemon.opening import bring_up_to_date
 from daemon.outputs.exporting import ZipExport
 from daemon.outputs.reporting import WriteReport, report_path
+from daemon.review.forms import done
 from daemon.review.site import site, tracker
 from daemon.worker.process import in_own_process
 from tracker.naming import file_safe
@@ -60,8 +61,8 @@ def make(experiment_id: int) -> Redirect:
     config = site().config()
     target = report_path(config, _experiment_name(experiment_id), date.today())
     bring_up_to_date(tracker(), config)
-    flash(f"Wrote {in_own_process(WriteReport(config, experiment_id, target)).name}.", "done")
-    return redirect(url_for(".listing"), 303)
+    written = in_own_process(WriteReport(config, experiment_id, target))
+    return done(f"Wrote {written.name}.", then=url_for(".listing"))
 
 
 @blueprint.post("/experiment/<int:experiment_id>/export")

@@ -1,5 +1,6 @@
 """What a request can reach of the daemon."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -14,6 +15,7 @@ from tracker.store.database import Tracker
 from tracker.store.measurements import find_measurement
 
 Result = TypeVar("Result")
+LONGEST_WAIT_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,12 @@ class Site:
     config: Callable[[], Config]
     pool: WorkerPool
     after_change: Callable[[], None]
+
+    def take_up(self, written: Config) -> None:
+        """Waits until the daemon has noticed that the config was changed."""
+        deadline = time.monotonic() + LONGEST_WAIT_SECONDS
+        while self.config() != written and time.monotonic() < deadline:
+            time.sleep(0.05)
 
 
 def site() -> Site:

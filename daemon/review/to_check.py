@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tracker.anomalies.matters import Matter, matters_of
 from tracker.naming import file_name
 from tracker.record.questions import Question, open_questions
-from tracker.store import findings, places
+from tracker.store import findings, places, rounds
 from tracker.store.database import Tracker
 
 
@@ -20,6 +20,11 @@ class Item:
     message: str = ""
     question: Question | None = None
     matter: Matter | None = None
+    path: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}-{self.source_id or self.title}"
 
 
 def to_check(tracker: Tracker) -> list[Item]:
@@ -32,9 +37,11 @@ def to_check(tracker: Tracker) -> list[Item]:
                 Item(title, "held", held[0].source_id, held[0].rival_id, question=question)
             )
     files = [f for f in places.unsettled_files(tracker) if f.state != "waiting" and not f.question]
+    if current := rounds.open_round(tracker):
+        files = [file for file in files if (file.source_id or 0) <= current.after_source_id]
     items += [
-        Item(file_name(file.path), file.state, file.source_id, message=file.reason)
-        for file in sorted(files, key=lambda file: file.since, reverse=True)
+        Item(file_name(file.path), file.state, file.source_id, message=file.reason, path=file.path)
+        for file in sorted(files, key=lambda file: (file.since, file.source_id or 0), reverse=True)
     ]
     matters = matters_of(findings.open_warnings(tracker))
     matters.sort(key=lambda m: (-m.first.experiment_id, -(m.first.day or 0), m.first.id))

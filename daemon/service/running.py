@@ -20,6 +20,7 @@ from daemon.service.chores import Chores
 from daemon.service.liveness import only_daemon
 from daemon.service.watcher import Watcher
 from daemon.settings.config import Config, load_config
+from daemon.settings.lab_folder import set_up_folder
 from daemon.worker.cores import yield_to_the_camera
 from daemon.worker.jobs import model_check
 from daemon.worker.model_note import note_model
@@ -109,6 +110,8 @@ def run_daemon(
     config_path: Path, until: Callable[[], bool] = lambda: False, only_measure: bool = False
 ) -> None:
     stop_requests: list[int] = []
+    if config_path.parent.is_dir() and not any(config_path.parent.iterdir()):
+        set_up_folder(config_path)
     config = load_config(config_path)
     with ExitStack() as parts:
         for name in ("SIGINT", "SIGTERM", "SIGBREAK"):

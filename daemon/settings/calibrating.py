@@ -82,15 +82,30 @@ def recalibrate(
         follow_config(tracker, config := load_config(path))
         if not (change := change_for(config, wanted)).added:
             return None
-        text, entries = with_change(config, change)
-        rescaling = adopt_calibrations(tracker, entries)
         is_dated = not change.removed and all(entry.from_date for entry in change.added)
-        if rescaling.changed and not (is_correction or is_dated):
-            raise ChoiceNeededError(
-                f"This would change {counted(rescaling.changed.total(), 'stored size')}."
-            )
-        number = note_rescaling(tracker, rescaling, signature)
-        write_config(config, text)
+        return _make(tracker, config, change, signature, is_correction or is_dated)
+
+
+def remove_calibration(
+    tracker: Tracker, path: Path, entry: Calibration, signature: Signature, is_sure: bool
+) -> int:
+    """Raises ChoiceNeededError if stored sizes would change, unless the person `is_sure`."""
+    with tracker.transaction():
+        follow_config(tracker, config := load_config(path))
+        return _make(tracker, config, Recalibrate((entry,), ()), signature, is_sure)
+
+
+def _make(
+    tracker: Tracker, config: Config, change: Recalibrate, signature: Signature, may_rescale: bool
+) -> int:
+    text, entries = with_change(config, change)
+    rescaling = adopt_calibrations(tracker, entries)
+    if rescaling.changed and not may_rescale:
+        raise ChoiceNeededError(
+            f"This would change {counted(rescaling.changed.total(), 'stored size')}."
+        )
+    number = note_rescaling(tracker, rescaling, signature)
+    write_config(config, text)
     return number
 
 

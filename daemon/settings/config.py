@@ -5,9 +5,17 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    model_validator,
+)
 
 from daemon.errors import ConfigError
+from daemon.naming.patterns import Pattern
 from daemon.paths import absolute
 from daemon.settings.calibration import CalibrationEntry, check_unambiguous
 from daemon.settings.toml_files import BACKSLASH_REMEDY, Section, parse, read_text
@@ -115,6 +123,37 @@ class Mail(Section):
         return values
 
 
+def _lab_name(name: str) -> str:
+    if "_" in name or not name.isprintable():
+        raise ValueError(
+            "cannot hold an underscore, which a file's name could not give. Use a hyphen."
+        )
+    return name
+
+
+def _pattern(text: str) -> str:
+    try:
+        return Pattern(text).text
+    except ValueError as error:
+        raise ValueError(f"{error}.") from error
+
+
+LabName = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=60),
+    AfterValidator(_lab_name),
+]
+
+
+class FolderPattern(Section):
+    folder: Location = Field(description='folder = "inbox/archive"')
+    pattern: Annotated[str, AfterValidator(_pattern)] = Field(
+        description='pattern = "Day {day}/{clone}/{organoid}"'
+    )
+    lab: LabName | None = Field(None, description='lab = "Leica"')
+    seeded: datetime.date | None = Field(None, description="seeded = 2027-01-11")
+
+
 def _section() -> Any:
     return Field(default_factory=dict)
 
@@ -124,6 +163,8 @@ class Config(Section):
         (Path("inbox"),), min_length=1, description='watch = ["inbox"]'
     )
     tracker: Location = Field(Path("tracker.db"), description='tracker = "tracker.db"')
+    lab: LabName | None = Field(None, description='lab = "Leica"')
+    pattern: tuple[FolderPattern, ...] = Field((), description="[[pattern]], in double brackets")
     report: Report = _section()
     review: Review = _section()
     backup: Backup = _section()
@@ -138,6 +179,9 @@ class Config(Section):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         check_unambiguous(self.calibrations)
+        for entry in self.pattern:
+            if not (entry.lab or self.lab or Pattern(entry.pattern).has("lab")):
+                raise ValueError(f"the pattern {entry.pattern} needs a `lab`, or a {{lab}} in it.")
         for index, folder in enumerate(self.watch):
             for other in self.watch[:index]:
                 if folder.is_relative_to(other) or other.is_relative_to(folder):

@@ -6,7 +6,7 @@ import re
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
@@ -75,6 +75,7 @@ class ExperimentFile(Section):
     )
     primary_day: float | None = Field(None, ge=0, description="primary_day = 60")
     pooled_from_day: float | None = Field(None, ge=0, description="pooled_from_day = 15")
+    wells: Literal[6, 12, 24, 48, 96, 384] | None = Field(None, description="wells = 96")
     stages: Annotated[tuple[str, ...], BeforeValidator(one_or_several)] = Field(
         (), description='stages = ["washed"]'
     )
@@ -104,6 +105,7 @@ def read_design(folder: Path) -> Design | None:
         file.seeded,
         file.primary_day,
         file.pooled_from_day,
+        file.wells,
         samples,
         digest,
     )
@@ -140,7 +142,7 @@ def experiment_folder(folder: Path, config: Config) -> Path:
     return config.watch[0]
 
 
-def make_experiment(config: Config, name: str) -> Path:
+def check_name(name: str) -> str:
     if (
         not re.fullmatch(r'[^<>:"/\\|?*.\s][^<>:"/\\|?*]{0,99}(?<![. ])', name)
         or not name.isprintable()
@@ -148,7 +150,11 @@ def make_experiment(config: Config, name: str) -> Path:
         raise UserError(
             f"{name!r} cannot be a folder's name. Use letters, digits, spaces and hyphens."
         )
-    folder = config.watch[0] / name
+    return name
+
+
+def make_experiment(config: Config, name: str) -> Path:
+    folder = config.watch[0] / check_name(name)
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / FILE_NAME).exists():
         (folder / FILE_NAME).write_text(TEMPLATE, "utf-8")

@@ -1,5 +1,6 @@
 """Reads a TOML file into a validated model, and says plainly what is wrong with it."""
 
+import re
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
@@ -58,6 +59,21 @@ def parse(text: str, model: type[Model], path: Path) -> Model:
         # A misspelt key also shows as a missing one, and the spelling is the cause.
         first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         raise ConfigError(f"{path}: {_explained(first, model)}") from None  # it quotes the input
+
+
+def set_key(document: Any, key: str, value: Any) -> None:
+    """In a tomlkit document, whatever the key's letter case. None removes it. Comments stay."""
+    import tomlkit
+
+    known = next((own for own in document if own.lower() == key), key)
+    is_replaced = value is None or (isinstance(value, list) and isinstance(value[0], dict))
+    if is_replaced and known in document:
+        text = tomlkit.dumps({known: document.item(known)})
+        del document[known]
+        for comment in re.findall(r"""(?m)^(?:[^#"'\n]|"[^"\n]*"|'[^'\n]*')*#(.*)$""", text):
+            document.add(tomlkit.comment(comment.strip()))
+    if value is not None:
+        document[known] = value
 
 
 def _explained(problem: ErrorDetails, model: type[Section]) -> str:

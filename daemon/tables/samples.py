@@ -69,6 +69,10 @@ def _dose(record: Record, decimal: str | None) -> str:
     return f"{amount:g}{found[2] or (unit if split_dose(f'1{unit}')[1] else '')}".strip()
 
 
+def remarks_in(path: Path) -> list[list[str]]:
+    return read_table(path, _COLUMNS | SAMPLE_COLUMNS, _is_header, _WANTED).remarks
+
+
 def read_samples(path: Path) -> tuple[Sample, ...]:
     """One for each organoid, with blocks of wells spelt out. Contradictions are refused."""
     contents = read_table(path, _COLUMNS | SAMPLE_COLUMNS, _is_header, _WANTED)

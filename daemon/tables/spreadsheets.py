@@ -41,6 +41,8 @@ class Contents:
     records: list[Record] = field(default_factory=list)
     unused_columns: list[str] = field(default_factory=list)
     unused_sheets: list[str] = field(default_factory=list)
+    remarks: list[list[str]] = field(default_factory=list)
+    """The rows above the headings, and those that start with #."""
 
 
 def read_table(
@@ -48,16 +50,16 @@ def read_table(
 ) -> Contents:
     contents, has_header = Contents(), False
     for sheet, rows in _sheets(path):
-        numbered, is_empty = enumerate(rows, start=1), True
+        numbered, is_empty, above = enumerate(rows, start=1), True, list[list[str]]()
         for _, row in islice(numbered, HEADER_SEARCH_ROWS):
             meanings = [_meaning(cell, columns) for cell in row]
             if is_header(set(filter(None, meanings))):
                 has_header = True
-                contents.records += _records(
-                    sheet, numbered, row, meanings, contents.unused_columns
-                )
+                contents.remarks += above
+                contents.records += _records(sheet, numbered, row, meanings, contents)
                 break
             is_empty = is_empty and not any(row)
+            above += [_as_remark(row)] * any(row)
         else:
             if sheet and not (is_empty and next(numbered, None) is None):
                 contents.unused_sheets.append(sheet)
@@ -66,6 +68,10 @@ def read_table(
     if not has_header:
         raise UserError(f"{path} has no heading row that can be used. It needs {wanted}.")
     return contents
+
+
+def _as_remark(row: Sequence[Cell]) -> list[str]:
+    return [str(cell) for cell in row if cell]
 
 
 def _sheets(path: Path) -> Iterator[tuple[str, Iterable[Sequence[Cell]]]]:
@@ -119,21 +125,26 @@ def _records(
     rows: Iterator[tuple[int, Sequence[Cell]]],
     header: Sequence[Cell],
     meanings: list[str | None],
-    unused: list[str],
+    contents: Contents,
 ) -> Iterator[Record]:
-    """Adds to `unused` the heading of each column that has no meaning but is not empty."""
+    """Notes in `contents` each comment, and each column that has no meaning but is not empty."""
     noted = {column for column, meaning in enumerate(meanings) if meaning}
     titles = [str(cell or "").strip() for cell in header]
     headings = {meaning: title for meaning, title in zip(meanings, titles, strict=True) if meaning}
     others = [(at, title) for at, title in enumerate(titles) if title and at not in noted]
     try:
         for number, row in rows:
+            if row and re.match(r"#(?:\s|$)", str(row[0])):
+                contents.remarks.append(_as_remark(row))
+                continue
             place = f"sheet {sheet}, row {number}" if sheet else f"row {number}"
             for column, cell in enumerate(row):
                 if column not in noted and str(cell).strip().lower() not in BLANKS:
                     noted.add(column)
                     heading = titles[column] if column < len(header) else ""
-                    unused.append(heading or f"column {column + 1}, which has no heading")
+                    contents.unused_columns.append(
+                        heading or f"column {column + 1}, which has no heading"
+                    )
             if number > MOST_ROWS and any(row):
                 raise UserError(f"The table has over {MOST_ROWS:,} rows. Split it.")
             if not sheet and any(str(cell).strip() for cell in row[len(header) :]):
@@ -159,7 +170,8 @@ def _records(
                 further = {
                     title: text
                     for at, title in others
-                    if at < len(row) and (text := str(row[at]).strip()).lower() not in BLANKS
+                    if at < len(row)
+                    and (text := str(row[at]).strip().removeprefix("'")).lower() not in BLANKS
                 }
                 yield Record(place, cells, further, headings)
     except csv.Error as error:

@@ -212,3 +212,8 @@ def test_the_cyst_classifier_learns_from_marks_and_warns(lab):
     assert lab.column("SELECT org_id FROM anomalies WHERE message LIKE '%for cystic%'") == [
         "org101"
     ]
+    (lab.folder / "c.csv").write_text("img_id,cystic\norg101_new_d30_C,no")
+    lab("import-cysts", lab.folder / "c.csv")
+    assert lab.column("SELECT severity FROM anomalies WHERE message LIKE '%for cystic%'") == [
+        "note"
+    ]

@@ -1,106 +1,16 @@
-import http.client
 import io
-import os
 import re
-import shutil
 import socket
 import zipfile
-from contextlib import closing, suppress
-from urllib.parse import urlencode
 
 import pytest
-from selenium import webdriver
-from selenium.common import WebDriverException
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
 
+from tests.browsing import request, token
 from tests.support import about, pdf_text, posix_only, wait_for
 
 NAME = "org01_wt_d02_LabA"
-
-
-class Browser(webdriver.Chrome):
-    def one(self, selector):
-        return wait_for(lambda: self.find_elements(By.CSS_SELECTOR, selector))[0]
-
-    def shows(self, text):
-        def is_there():
-            with suppress(WebDriverException):  # between two pages
-                return text in self.execute_script(
-                    "return document.readyState == 'complete' ? document.body.innerText : ''"
-                )
-
-        return wait_for(is_there)
-
-    def press(self, *keys):
-        ActionChains(self).send_keys(*keys).perform()
-
-    def on_picture(self, points, drag):
-        """Points are in the pixels of a 1024 x 768 picture that fits the canvas."""
-        canvas = self.one("canvas[data-ready]")
-        zoom = min(canvas.size["width"] / 1024, canvas.size["height"] / 768)
-        mouse = ActionChains(self, duration=0)
-        for place, (x, y) in enumerate(points):
-            mouse.move_to_element_with_offset(
-                canvas, round((x - 512) * zoom), round((y - 384) * zoom)
-            )
-            if not drag:
-                mouse.click()
-            elif place == 0:
-                mouse.click_and_hold()
-        (mouse.release() if drag else mouse).perform()
-
-
-def open_browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium") or ""
-    quiet = ["background-networking", "component-update", "sync", "quic", "gpu"]
-    for flag in [
-        "headless",
-        "no-first-run",
-        "window-size=1366,768",
-        *(f"disable-{part}" for part in quiet),
-    ]:
-        options.add_argument(f"--{flag}")
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    return Browser(options, webdriver.ChromeService(shutil.which("chromedriver")))
-
-
-@pytest.fixture
-def served(lab):
-    lab.start()
-    wait_for(lambda: "Review page:" in lab.printed())
-    return lab
-
-
-@pytest.fixture
-def browser(served):
-    if not shutil.which("chromedriver") and not os.environ.get("ORGANOID_WATCH_FULL"):
-        pytest.skip("chromedriver is not installed")
-    with open_browser() as browser:
-        browser.get(served.url)
-        yield browser
-        assert [
-            entry
-            for entry in browser.get_log("browser")
-            if entry["source"] in ("javascript", "security")
-        ] == []
-
-
-def request(lab, path, form=None, **headers):
-    with closing(http.client.HTTPConnection("127.0.0.1", lab.port, timeout=120)) as connection:
-        headers = {name.replace("_", "-"): value for name, value in headers.items()}
-        headers["Content-Type"] = "application/x-www-form-urlencoded"
-        connection.request(
-            "GET" if form is None else "POST", path, form and urlencode(form), headers
-        )
-        response = connection.getresponse()
-        return response.status, response.read(), response.headers
-
-
-def token(lab):
-    return re.search(rb'name="token" value="(.+?)"', request(lab, "/reports")[1])[1].decode()
 
 
 def test_a_picture_appears_and_its_outline_is_redrawn(lab, browser):
@@ -119,7 +29,7 @@ def test_a_picture_appears_and_its_outline_is_redrawn(lab, browser):
     browser.on_picture([(600, 100), (800, 100), (800, 600), (600, 600)], drag=True)
     browser.press("b")
     browser.on_picture([(400, 250), (400, 450)], drag=True)
-    browser.press("z", "s")
+    browser.press("z", "s", Keys.ENTER)
     browser.shows("Corrected the outline")
     assert lab.areas() == [pytest.approx(300 * 300, rel=0.015)]
     assert "Kim" in lab("history")
@@ -129,14 +39,14 @@ def test_a_held_file_is_named_and_a_row_excluded_and_brought_back(lab, browser):
     lab.photograph("Snap-1858.tif")
     browser.shows("HELD")
     browser.get(f"{lab.url}/check")
-    browser.press("n", NAME, Keys.ENTER)
+    browser.type("[name=name]", NAME, Keys.ENTER)
     browser.shows("Nothing to check")
     assert lab.rows("SELECT org_id, day FROM measurements") == [("org01", 2)]
     browser.get(f"{lab.url}/picture/1")
     browser.press("x", "a bubble", Keys.ENTER)
     browser.shows("Excluded: a bubble")
     assert lab.areas() == []
-    browser.press("u")
+    browser.confirm("u")
     browser.shows("Undone")
     assert len(lab.areas()) == 1
 
@@ -159,7 +69,7 @@ def test_two_clicks_calibrate(lab, browser):
     browser.one("button.primary").click()
     browser.shows("Corrected LabC")
     assert lab.column(scale) == [4]
-    browser.press("u")
+    browser.confirm("u")
     browser.shows("Undone")
     assert lab.column(scale) == [pytest.approx(2.5, rel=0.01)]
 
@@ -181,7 +91,7 @@ def test_the_page_says_first_that_a_name_is_in_use(lab, browser):
     lab.wait_for_state(lab.photograph(f"{NAME}.jpg"), "measured")
     lab.wait_for_state(lab.photograph("Snap.jpg", 40_000), "held")
     browser.get(f"{lab.url}/check")
-    browser.press("n", NAME, Keys.ENTER)
+    browser.type("[name=name]", NAME, Keys.ENTER)
     browser.shows("That name is in use")
     assert lab.areas() == about(60_000)
     browser.one("button[name=replace]").click()
@@ -222,7 +132,7 @@ def test_warnings_are_worked_through_by_keyboard(lab, browser):
     )
     for kind, key, result in [
         ("swapped labels", "s", "Relabelled"),
-        ("missing", "l", "Marked org07"),
+        ("missing", None, "Marked org07"),
         ("", "a", "Accepted"),
     ]:
         browser.get(f"{lab.url}/check")
@@ -230,7 +140,7 @@ def test_warnings_are_worked_through_by_keyboard(lab, browser):
             position = browser.one(".pager span").text
             browser.press("j")
             browser.shows(f"{int(position.split()[0]) + 1} of")
-        browser.press(key)
+        browser.confirm(key) if key else browser.click("[value=lost]")
         browser.shows(result)
     assert lab.column("SELECT area_mm2 FROM measurements WHERE org_id = 'org01'") == [1, 1, 1]
     assert {kind for _, _, kind in lab.warnings()} <= {"size_outlier"}
@@ -281,6 +191,26 @@ def test_reports_and_exports(served):
     assert "org01 wt" in pdf_text(io.BytesIO(request(served, link)[1]))
     archive = zipfile.ZipFile(io.BytesIO(request(served, "/experiment/1/export", form)[1]))
     assert {"inbox/results.xlsx", f"inbox/masks/{NAME}.png"} <= set(archive.namelist())
+
+
+def test_results_show_the_comparison_and_follow_the_sample_sheet(lab, browser):
+    for batch, level in (("B1", 1), ("B2", 1.2)):
+        rows = [
+            (n, clone, day, "LabA", level * rate**day * (1 + n / 50))
+            for clone, rate in (("a", 1.1), ("b", 1.05))
+            for n in range(4)
+            for day in (10, 20)
+        ]
+        lab.import_rows(rows, "--experiment", batch)
+    browser.get(f"{lab.url}/compare")
+    browser.shows("No control is named")
+    (lab.inbox / "B1/samples.csv").write_text("clone,control\nb,a")
+    browser.refresh()
+    browser.shows("b fell behind a by 4.55% a day")
+    assert wait_for(lambda: browser.one(".plots img").get_property("naturalWidth"))
+    archive = request(lab, "/compare.zip?experiment=1", {"token": token(lab)})[1]
+    pdf = zipfile.ZipFile(io.BytesIO(archive)).read("report.pdf")
+    assert "1 batch: B1" in pdf_text(io.BytesIO(pdf))
 
 
 def test_a_busy_port_does_not_stop_the_measuring(lab):

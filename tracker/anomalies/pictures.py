@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rapidfuzz.distance import OSA
 
@@ -127,6 +127,13 @@ def _gate_findings(point: Point, gates: tuple[SizeGate, ...]) -> Iterator[Findin
                         " for this day. Decide whether to keep it."
                     )
                     yield about(point, Kind.outside_size_gate, message)
+
+
+def likely_lab(typed: str, established: Iterable[str]) -> str | None:
+    """One that is a slip or two away."""
+    distances = {lab: OSA.distance(name_key(typed), name_key(lab)) for lab in established}
+    near = [lab for lab, distance in distances.items() if 0 < distance <= 1 + (len(lab) > 5)]
+    return None if 0 in distances.values() else min(near, key=distances.__getitem__, default=None)
 
 
 def _clone_typos(points: list[Point], listed: set[str]) -> Iterator[Finding]:

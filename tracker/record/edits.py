@@ -14,6 +14,7 @@ from tracker.decisions import (
     Exclude,
     MarkCystic,
     Move,
+    Note,
     Relabel,
     Replace,
     Rule,
@@ -24,8 +25,9 @@ from tracker.decisions import (
 from tracker.errors import NameInUseError, RefusedChangeError
 from tracker.model import Label, Measurement, Name, Outline
 from tracker.naming import file_name, in_words
+from tracker.record.marks import fates
 from tracker.record.rebuild import rules_of, settle
-from tracker.store import edits, experiments, findings, measurements, pictures, sources
+from tracker.store import edits, experiments, findings, measurements, pictures, places, sources
 from tracker.store.database import Tracker
 
 FATES = ("lost", "fused", "harvested")
@@ -197,10 +199,11 @@ class Placing:
 
 
 def correct(tracker: Tracker, one: Measurement, outline: Outline, signature: Signature) -> int:
-    summary = (
-        f"Corrected the outline of {one.name} from {one.area_px or 0:.0f}"
-        f" to {outline.area_px or 0:.0f} px"
-    )
+    areas = (one.area_px or 0, outline.area_px or 0)
+    change = "{:.0f} to {:.0f} px".format(*areas)
+    if one.um_per_px:
+        change = "{:.3f} to {:.3f} mm²".format(*(area * one.um_per_px**2 / 1e6 for area in areas))
+    summary = f"Corrected the outline of {one.name} from {change}"
     with tracker.transaction():
         outline_id = pictures.add_outline(tracker, one.picture_id, outline)
         return make(tracker, [on(one, Correct(), summary, outline_id)], signature)
@@ -233,6 +236,21 @@ def accept(tracker: Tracker, finding_id: int, signature: Signature) -> int:
     return make(tracker, steps, signature)
 
 
+def dismiss(tracker: Tracker, path: str, signature: Signature) -> int:
+    """An unread file is listed no more, until it changes."""
+    file = next(
+        (f for f in places.unsettled_files(tracker) if f.path == path and not f.source_id), None
+    )
+    if not file:
+        raise RefusedChangeError("That file is no longer listed.")
+    with tracker.transaction():
+        step = Step(
+            Note(), f"Dismissed the {file.state} file {file_name(path)}", file.experiment_id
+        )
+        places.dismiss(tracker, path, number := make(tracker, [step], signature))
+    return number
+
+
 def _last_of(tracker: Tracker, organoid_id: int) -> tuple[Measurement, Label]:
     takes = measurements.of_organoid(tracker, organoid_id)
     last = max(takes, key=lambda take: (take.counts, take.day), default=None)
@@ -246,6 +264,8 @@ def end(tracker: Tracker, organoid_id: int, fate: str, signature: Signature) -> 
     if fate not in FATES:
         raise RefusedChangeError(f"An organoid can be marked {', '.join(FATES)}.")
     last, label = _last_of(tracker, organoid_id)
+    if fates(tracker).get(organoid_id) == End(label.organoid, fate, label.day):
+        raise RefusedChangeError(f"{label.org_id} is marked {fate} already.")
     summary = f"Marked {label.org_id} ({label.clone}) {fate} after day {label.day:g}"
     return make(tracker, [on(last, End(label.organoid, fate, label.day), summary)], signature)
 

@@ -54,7 +54,7 @@ def _verdicts(
             outline_id=outline_in_force(source, on_picture),
             scale=scale.of(source, file.label) if file.label else None,
             exclusion=take.exclusion if is_best else file.exclusion,
-            is_relabelled=bool(decided(take.steps, Relabel)),
+            is_relabelled=any(not rule.by for _, rule in decided(take.steps, Relabel)),
             state=own.state,
             reason=own.reason,
             counts=own.counts,

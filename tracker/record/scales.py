@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
 
-from tracker.model import PHOTO, Calibration, Label, Scale, Source
+from tracker.model import PHOTO, Calibration, Label, Measurement, Scale, Source
 from tracker.naming import name_key
-from tracker.store.scales import Calibrations, MergedScales
+from tracker.store import sources
+from tracker.store.database import Tracker
+from tracker.store.scales import Calibrations, MergedScales, calibrations, merged_scales
 
 FROM_FILE, FROM_TABLE = "file", "table"
 
@@ -92,3 +94,10 @@ class Scales:
         if len({entry.um_per_px for entry in best}) != 1:
             return None
         return Scale(best[0].um_per_px, str(best[0]))
+
+
+def scale_if_named(tracker: Tracker, one: Measurement, lab: str, day: float = 0) -> Scale | None:
+    """Its scale, going by this lab and day where it has no name of its own."""
+    [source] = sources.load_sources(tracker, [one.source_id])
+    in_force = Scales(calibrations(tracker), merged_scales(tracker, [source.id]))
+    return in_force.of(source, one.label or Label("", "", day, lab))

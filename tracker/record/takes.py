@@ -90,7 +90,8 @@ class Take:
     @property
     def is_confirmed(self) -> bool:
         """A person has vouched for its name."""
-        return self.is_former or any(isinstance(s.decision, Relabel | Replace) for s in self.steps)
+        by_hand = any(rule.by != "pattern" for _, rule in decided(self.steps, Relabel))
+        return self.is_former or by_hand or bool(decided(self.steps, Replace))
 
 
 def takes_of(

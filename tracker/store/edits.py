@@ -21,12 +21,16 @@ def next_number(tracker: Tracker) -> int:
 
 
 def add_steps(tracker: Tracker, edit_id: int, steps: Sequence[Step]) -> None:
+    relabelled = (
+        s.source_id for s in steps if s.source_id and isinstance(s.decision, Relabel | Correct)
+    )
+    has_earlier = bool(steps_on(tracker, relabelled))
     rows = [
         {"edit_id": edit_id, "experiment_id": step.experiment_id, "source_id": step.source_id}
         | {
             "outline_id": step.outline_id,
             "summary": step.summary,
-            "knew": _overruled(tracker, step),
+            "knew": _overruled(tracker, step) if has_earlier else "",
         }
         | {"action": type(step.decision).__name__}
         | {"decision": to_json(step.decision, type(step.decision))}
@@ -102,7 +106,8 @@ def summary_of(tracker: Tracker, number: int) -> str:
 
 def _history(tracker: Tracker, where: str, *parameters: object, by: str = "summary") -> list[Edit]:
     rows = tracker.execute(
-        "SELECT number, made_at, min(summary), author, reason, undone_by"
+        "SELECT number, made_at, min(summary), author, reason, undone_by, undone_at,"
+        " max((SELECT name FROM experiments WHERE id = t.experiment_id)), min(source_id)"
         f" FROM edit_steps t JOIN edits e ON e.id = edit_id WHERE {where}"
         f" GROUP BY e.id, {by} ORDER BY min(t.id)",
         *parameters,
@@ -113,6 +118,16 @@ def _history(tracker: Tracker, where: str, *parameters: object, by: str = "summa
 def history(tracker: Tracker, experiment_id: int | None) -> list[Edit]:
     """Without an experiment: the edits that concern none, such as a first calibration."""
     return _history(tracker, "experiment_id IS ?", experiment_id)
+
+
+def latest_edits(tracker: Tracker, skipped: int, most: int) -> list[Edit]:
+    """Of all experiments, the latest first."""
+    page = "edit_id IN (SELECT id FROM edits ORDER BY id DESC LIMIT ? OFFSET ?)"
+    return _history(tracker, page, most, skipped, by="e.id")[::-1]
+
+
+def latest_step(tracker: Tracker) -> int:
+    return int(tracker.value("SELECT coalesce(max(id), 0) FROM edit_steps"))
 
 
 def history_of(tracker: Tracker, source_ids: Iterable[int]) -> list[Edit]:
@@ -130,7 +145,7 @@ def unreported(tracker: Tracker, experiment_id: int | None, day: str) -> list[Ed
     return _history(
         tracker,
         "experiment_id = ?1 AND coalesce(reported_on, ?2) = ?2"
-        " AND action NOT IN ('Accept', 'Approve')",
+        " AND action NOT IN ('Accept', 'Approve') AND undone_by IS NOT 'the round itself'",
         experiment_id,
         day,
     )

@@ -203,6 +203,17 @@ def warnings_on(tracker: Tracker, source_id: int) -> list[StoredFinding]:
     return _stored(tracker, "source_id = ? AND +severity = 'warning'", "f.id", source_id)
 
 
+def accepted_on(tracker: Tracker, source_id: int) -> list[str]:
+    """The kinds."""
+    return tracker.column(
+        "SELECT kind FROM findings WHERE source_id = ? AND +severity = 'note'", source_id
+    )
+
+
+def findings_about(tracker: Tracker, organoid_id: int) -> list[StoredFinding]:
+    return _stored(tracker, "organoid_id = ?", "f.id", organoid_id)
+
+
 def warnings_like(tracker: Tracker, finding_id: int) -> list[StoredFinding]:
     """Each of those that share its cause and kind."""
     like = f"({_ALIKE}) = (SELECT {_ALIKE} FROM findings WHERE id = ? AND severity = 'warning')"
@@ -225,22 +236,30 @@ def count_warnings(tracker: Tracker) -> int:
 
 
 def count_to_check(tracker: Tracker) -> int:
-    """The files of one question count once, and so do warnings with one cause."""
+    """The files of one question count once, and so do warnings with one cause.
+
+    The pictures of a round that is under way are not yet in need of anyone.
+    """
     return int(
         tracker.value(
-            "SELECT (SELECT count(*) FROM seen_files WHERE state IN ('held', 'failed'))"
+            "SELECT (SELECT count(*) FROM seen_files WHERE state IN ('held', 'failed') AND NOT"
+            " EXISTS"
+            "    (SELECT 1 FROM edits WHERE number = dismissal AND undone_at IS NULL))"
             " + (SELECT count(DISTINCT coalesce(question, source_id)) FROM verdicts"
-            "    WHERE state = 'held') + count(*)"
+            "    WHERE state = 'held' AND (question IS NOT NULL OR NOT EXISTS"
+            "    (SELECT 1 FROM rounds WHERE ended IS NULL AND source_id > after_source_id)))"
+            " + count(*)"
             " FROM (SELECT DISTINCT experiment_id, cause FROM findings WHERE severity = 'warning')"
         )
     )
 
 
 def revision(tracker: Tracker) -> str:
-    """Changes whenever a measurement, a finding or an unread file does."""
+    """Changes whenever a measurement, a finding, a round or an unread file does."""
     return str(
         tracker.execute(
-            "SELECT total(revision), total(analysed_revision),"
+            "SELECT total(revision), total(analysed_revision), count(*),"
+            " (SELECT max(id) FROM round_events), (SELECT count(*) + count(ended) FROM rounds),"
             " (SELECT count(*) FROM seen_files WHERE state IN ('held', 'failed')) FROM experiments"
         ).fetchone()
     )

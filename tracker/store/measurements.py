@@ -23,13 +23,9 @@ _ORGANOIDS = (
 
 @dataclass(frozen=True)
 class Attendance:
-    """An organoid in a list: its latest day, and how it stands at one time point."""
+    """How an organoid stands in one lab, at one time point."""
 
-    organoid_id: int
-    org_id: str
-    clone: str
-    condition: str
-    day: float
+    has_earlier: bool
     is_taken: bool
     needs_retake: bool
 
@@ -156,12 +152,14 @@ def replaced_by(tracker: Tracker, one: Measurement) -> list[Measurement]:
     )
 
 
-def latest_photograph(tracker: Tracker) -> Measurement | None:
+def latest_photograph(tracker: Tracker, is_named: bool = False) -> Measurement | None:
     """The one that came in last on this PC."""
     latest = tracker.value(
         "SELECT id FROM sources s CROSS JOIN verdicts ON source_id = s.id"
         " WHERE +picture_id IS NOT NULL AND modality = 'photo' AND origin = ''"
-        " AND state NOT IN ('duplicate', 'withdrawn') ORDER BY id DESC LIMIT 1"
+        " AND state NOT IN ('duplicate', 'withdrawn') AND (counts OR NOT ?) ORDER BY id DESC"
+        " LIMIT 1",
+        is_named,
     )
     return find_measurement(tracker, latest)
 
@@ -205,21 +203,27 @@ def sibling_areas(tracker: Tracker, organoid_id: int, lab: str, most: int) -> li
     return sorted(sizes, key=lambda size: (size.day, stage_order(size.stage)))
 
 
-def attendance(
-    tracker: Tracker, experiment_id: int, at: Measurement | None = None
-) -> list[Attendance]:
-    """The experiment's organoids by name; with `at`, those that its lab has photographed."""
-    unusable = " OR ".join(f"instr(flags, '{flag}')" for flag in RETAKE_FLAGS)
-    which = f"counts = 1 AND modality = '{PHOTO}' AND lab = ?2" if at else "state = 'measured'"
-    rows = tracker.execute(
-        "SELECT organoid_id, org_id, clone, condition, max(day), max(day = ?3 AND stage = ?4),"
-        f" max(day = ?3 AND stage = ?4 AND ({unusable})) FROM measurement_details"
-        f" WHERE experiment_id = ?1 AND organoid_id IS NOT NULL AND {which} GROUP BY organoid_id",
-        experiment_id,
-        *((at.lab, at.day, at.stage) if at else (None, None, None)),
+def attendance(tracker: Tracker, at: Measurement) -> dict[int, Attendance]:
+    """By organoid: those that its lab has photographed, even if all were then excluded."""
+    unusable = " OR ".join(
+        f"(instr(flags, '{flag}') AND NOT EXISTS (SELECT 1 FROM findings"
+        f" WHERE source_id = d.source_id AND kind = '{flag}' AND severity = 'note'))"
+        for flag in RETAKE_FLAGS
     )
-    listed = [Attendance(*row) for row in rows]
-    return sorted(listed, key=lambda a: list(map(natural_order, (a.condition, a.clone, a.org_id))))
+    rows = tracker.execute(
+        "SELECT organoid_id, max(day < ?3), max(counts AND day = ?3 AND stage = ?4),"
+        f" max(counts AND day = ?3 AND stage = ?4 AND ({unusable})) FROM measurement_details d"
+        f" WHERE experiment_id = ?1 AND state = 'measured' AND modality = '{PHOTO}' AND lab = ?2"
+        " GROUP BY organoid_id",
+        *(at.experiment_id, at.lab, at.day, at.stage),
+    )
+    return {key: Attendance(*map(bool, row)) for key, *row in rows}
+
+
+def last_days(tracker: Tracker, experiment_id: int) -> dict[int, float]:
+    """By organoid."""
+    sql = "SELECT organoid_id, max(day) FROM verdicts WHERE experiment_id = ? AND counts = 1"
+    return dict(tracker.execute(f"{sql} GROUP BY 1", experiment_id))
 
 
 def find_organoid(tracker: Tracker, organoid_id: int) -> Organoid | None:
@@ -233,6 +237,18 @@ def organoids_in(tracker: Tracker, experiment_id: int) -> list[Organoid]:
         f"{_ORGANOIDS} WHERE id IN (SELECT organoid_id FROM verdicts"
         " WHERE experiment_id = ? AND state = 'measured') ORDER BY clone, org_id",
         experiment_id,
+    )
+
+
+def conditions_in(tracker: Tracker, experiment_id: int) -> dict[str, str]:
+    """The group of siblings of each organoid, by its key."""
+    return dict(
+        tracker.execute(
+            "SELECT k.key || '|' || g.key, siblings FROM samples s"
+            " JOIN known_organoids g ON g.id = organoid_id JOIN clones k ON k.id = clone_id"
+            " WHERE s.experiment_id = ?",
+            experiment_id,
+        )
     )
 
 

@@ -1,7 +1,8 @@
 """This PC's watch folders, and what was last seen at each path."""
 
 import os
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -98,6 +99,7 @@ def note_file(
         " SET experiment_id = ?3, signature = ?4, seen_at = ?5, state = ?6, reason = ?7,"
         " source_id = coalesce(?8, source_id),"
         " read_signature = coalesce(excluded.read_signature, read_signature),"
+        " dismissal = CASE WHEN signature = ?4 THEN dismissal END,"
         " reported_on = CASE WHEN reason IS ?7 THEN reported_on END"
         " WHERE ?6 IS NOT 'waiting' OR signature != ?4 OR state IS 'waiting'",
         *place_of(tracker, file.path).values(),
@@ -168,6 +170,52 @@ def latest_unread(tracker: Tracker, since: str) -> UnsettledFile | None:
         since,
     )
     return unread[0] if unread else None
+
+
+def dismiss(tracker: Tracker, path: str, edit_number: int) -> None:
+    tracker.execute(
+        "UPDATE seen_files SET dismissal = ? WHERE watch_folder_id = ? AND path = ?",
+        edit_number,
+        *place_of(tracker, path).values(),
+    )
+
+
+def _verdicts_at(
+    tracker: Tracker, paths: Iterable[str]
+) -> Iterator[tuple[str, int | None, str | None]]:
+    """Each one's state, capture and organoid."""
+    for path in paths:
+        yield from tracker.execute(
+            "SELECT coalesce(f.state, v.state), capture_id, family FROM seen_files f"
+            " LEFT JOIN verdicts v USING (source_id) WHERE watch_folder_id = ? AND path = ?",
+            *place_of(tracker, path).values(),
+        )
+
+
+def states_of(tracker: Tracker, paths: Iterable[str]) -> Counter[str]:
+    return Counter(state for state, _, _ in _verdicts_at(tracker, paths))
+
+
+def held_captures_at(tracker: Tracker, paths: Iterable[str]) -> set[int]:
+    """Those without a name."""
+    found = _verdicts_at(tracker, paths)
+    return {
+        capture for state, capture, family in found if state == "held" and capture and not family
+    }
+
+
+def newest_source(tracker: Tracker) -> int:
+    return int(tracker.value("SELECT coalesce(max(id), 0) FROM sources"))
+
+
+def unnamed_files(tracker: Tracker, after_source_id: int = 0) -> list[str]:
+    """The pictures on this PC that are held for their names."""
+    return tracker.column(
+        "SELECT path FROM measurement_details WHERE state = 'held' AND source_id > ?"
+        " AND family IS NULL AND origin = '' AND question IS NOT 'mask:' AND picture_id IS NOT NULL"
+        " ORDER BY path",
+        after_source_id,
+    )
 
 
 def count_waiting(tracker: Tracker) -> int:

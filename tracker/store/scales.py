@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Sequence
 
-from tracker.model import Calibration, Scale, Verdict
+from tracker.model import Calibration, Measurement, Scale, Verdict
 from tracker.naming import name_key
 from tracker.store.database import Tracker, from_json, id_list, to_json
 
@@ -79,6 +79,15 @@ def count_served(tracker: Tracker, entry: Calibration) -> tuple[int, int]:
         name_key(entry.lab),
     ).fetchone()
     return int(served), int(merged)
+
+
+def established_labs(tracker: Tracker, one: Measurement) -> list[str]:
+    """The calibrated ones, and those with several days in its experiment."""
+    return [entry.lab for entry in calibrations(tracker)] + tracker.column(
+        "SELECT name FROM verdicts JOIN labs l ON l.id = lab_id WHERE experiment_id = ?"
+        " AND counts = 1 GROUP BY l.id HAVING count(DISTINCT day) > 1 OR count(*) > 3",
+        one.experiment_id,
+    )
 
 
 def image_sizes(tracker: Tracker, lab: str) -> list[tuple[int, int]]:

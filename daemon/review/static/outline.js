@@ -1,4 +1,5 @@
 // The outline editor. Strokes are replayed over the stored mask, which is what makes undo work.
+import { send } from "./review.js";
 import { loadImage, openViewer } from "./viewer.js";
 
 const byId = (id) => document.getElementById(id);
@@ -94,22 +95,12 @@ byId("zoom-out").onclick = () => viewer.zoomBy(1 / 1.4);
 byId("fit").onclick = viewer.fit;
 
 const upload = byId("upload");
-
-function send() {
-  saving = true;
-  upload.form.submit();
-}
-
-upload.onchange = send;
+upload.onchange = () => send(upload.form);
 upload.form.onsubmit = (event) => {
   event.preventDefault();
-  mask.toBlob((blob) => {
-    const drawn = new DataTransfer();
-    drawn.items.add(new File([blob], "drawn.png"));
-    upload.files = drawn.files;
-    send();
-  });
+  mask.toBlob((blob) => send(upload.form, event.submitter, { outline: new File([blob], "drawn.png") }));
 };
+document.addEventListener("saved", () => (saving = true));
 addEventListener("beforeunload", (event) => {
   if (strokes.length && !saving) event.preventDefault();
 });

@@ -1,53 +1,128 @@
-// Shortcuts, the author's name, and the live page's refresh.
-const POLL_MS = 500;
-const TOAST_MS = 12000;
+// What every page has: forms that keep their input, shortcuts, and following the daemon.
+import "./keys.js";
+import { announce } from "./cues.js";
 
-const author = document.getElementById("author");
+const POLL_MS = 700;
+const one = (selector) => document.querySelector(selector);
+const parsed = (html) => new DOMParser().parseFromString(html, "text/html");
+let token = null, isTouched = false, isSending = false;
+
+const author = one("#author");
 author.value = localStorage.getItem("author") ?? "";
 author.addEventListener("input", () => localStorage.setItem("author", author.value));
-document.addEventListener("formdata", (event) => {
-  if (event.target.method === "post") event.formData.set("author", author.value);
+document.addEventListener("input", ({ target }) => (isTouched ||= Boolean(target.form?.closest("main"))));
+document.addEventListener("change", ({ target }) => target.matches("[data-submits]") && target.form.submit());
+document.addEventListener("click", (event) => {
+  if (event.target.matches("[data-closes]")) event.target.closest(".toast").remove();
+  // The second click of two may land on the same button of the next item.
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+}, true);
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (target.method !== "post") return;
+  formData.set("author", author.value);
+  if (token) formData.set("token", token);
 }, true);
 
-document.addEventListener("submit", ({ submitter }) => {
-  if (submitter?.dataset.busy) Object.assign(submitter, { textContent: submitter.dataset.busy, disabled: true });
-});
-document.querySelector("[data-submits]")?.addEventListener("change", ({ target }) => target.form.submit());
-setTimeout(() => document.querySelector(".toast:not(.error)")?.remove(), TOAST_MS);
+export function complain(message) {
+  const toast = one("#complaint").content.cloneNode(true);
+  toast.querySelector("span").textContent = message;
+  one("#toasts").replaceChildren(toast);
+}
 
-const TYPED_INTO = "select, input:not([type=radio], [type=range], [type=file])";
-document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") return document.activeElement.blur();
-  if (event.key === "Enter" && event.target.matches("select")) return event.target.form?.requestSubmit();
-  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  const isCombination = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
-  // A held key must not accept one warning after another.
-  if (isCombination || event.repeat || event.target.matches(TYPED_INTO)) return;
-  const control = [...document.querySelectorAll("[data-key]")].find((c) => c.dataset.key.split(" ").includes(key));
-  if (!control) return;
-  event.preventDefault();
-  if (control.matches(TYPED_INTO)) {
-    control.focus();
-    control.select?.();
-  } else {
-    control.click();
+async function askVersion(query = "") {
+  const answer = await fetch(`/version${query}`);
+  if (!answer.ok) throw new Error(answer.statusText);
+  token = answer.headers.get("X-Token");
+  return answer.text();
+}
+
+// A form goes in the background, so that what was typed or drawn stays until it is saved.
+export async function send(form, submitter, extra = {}) {
+  if (isSending) return;
+  isSending = true;
+  const label = submitter?.innerHTML;
+  if (submitter?.dataset.busy) submitter.textContent = submitter.dataset.busy;
+  try {
+    await askVersion();
+    const body = new FormData(form, submitter);
+    for (const [name, value] of Object.entries(extra)) body.set(name, value);
+    const address = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+    const answer = await fetch(address, { method: "POST", body, headers: { Accept: "application/json" } });
+    await take(await answer.json(), form);
+  } catch {
+    complain("organoid-watch is not answering, so nothing was saved. Your input is still here; try again when it is back.");
   }
+  if (submitter?.dataset.busy) submitter.innerHTML = label;
+  isSending = false;
+}
+
+async function take({ error, seen, into, html, next, is_silent }, form) {
+  if (error) {
+    if (seen != null) form.elements.seen.value = seen;
+    return complain(error);
+  }
+  one("#toasts .error")?.remove();
+  if (html !== undefined) {
+    isTouched = true;
+    if (into === "main") one("main").replaceWith(parsed(html).querySelector("main"));
+    else (into ? one(into) : form.querySelector(".asked")).innerHTML = html;
+    return document.dispatchEvent(new Event("filled"));
+  }
+  document.dispatchEvent(new Event("saved"));
+  const isHere = new URL(next, location).href.replace(/\?$/, "") === location.href.replace(/\?$/, "");
+  if (isHere && is_silent) return refresh(true);
+  isHere ? location.reload() : location.assign(next);
+  await new Promise((resolve) => setTimeout(resolve, 3000));
+}
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post" || "download" in form.dataset || event.defaultPrevented) return;
+  event.preventDefault();
+  send(form, event.submitter);
 });
+
+// A page with an editor, or with something typed into it, only updates its counts.
+async function refresh(isAskedFor = false) {
+  const isBusy = () => !isAskedFor && (isTouched || isSending || "keep" in one("main").dataset);
+  const address = isBusy() ? "/nav" : (one("main").dataset.address ?? location.href);
+  const page = parsed(await (await fetch(address)).text());
+  if (!page.body.dataset.version) return;
+  one("nav .count").textContent = page.querySelector("nav .count").textContent;
+  if (address !== "/nav" && isBusy()) return;
+  document.body.dataset.version = page.body.dataset.version;
+  if (address === "/nav") return;
+  const scrolled = [...document.querySelectorAll("main, main > *")].map((part) => part.scrollTop);
+  const controls = () => [...document.querySelectorAll("main :is(input, select, button, a)")];
+  const signature = (control) => [control?.name, control?.form?.getAttribute("action"), control?.textContent].join();
+  const focused = document.activeElement.closest("main") && signature(document.activeElement);
+  one("main").replaceWith(page.querySelector("main"));
+  document.querySelectorAll("main, main > *").forEach((part, place) => (part.scrollTop = scrolled[place] ?? 0));
+  const again = controls().find((control) => signature(control) === focused);
+  if (document.activeElement === document.body) focus(again ?? one("main [autofocus]"));
+  announce();
+}
+
+function focus(control) {
+  control?.focus({ preventScroll: true });
+  control?.select?.();
+}
 
 async function follow() {
-  const offline = document.getElementById("offline");
+  const known = document.body.dataset.version, isUrgent = "cue" in one("main").dataset;
+  let pause = isUrgent ? 0 : POLL_MS;
   try {
-    const answer = await fetch("/version");
-    if (answer.ok && (await answer.text()) !== document.querySelector("main").dataset.version) {
-      const page = new DOMParser().parseFromString(await (await fetch("/")).text(), "text/html");
-      if (page.querySelector("main[data-version]")) {
-        for (const part of ["main", "nav"]) document.querySelector(part).replaceWith(page.querySelector(part));
-      }
-    }
-    offline.hidden = answer.ok;
+    const version = await askVersion(isUrgent ? `?after=${encodeURIComponent(known)}` : "");
+    if (known && version !== known && !isSending) await refresh();
+    if (isSending) pause = 100;
+    one("#offline").hidden = true;
   } catch {
-    offline.hidden = false;
+    one("#offline").hidden = false;
+    pause = POLL_MS;
   }
-  setTimeout(follow, POLL_MS);
+  setTimeout(follow, pause);
 }
-if (document.querySelector("main[data-version]")) follow();
+
+focus(one("main [autofocus]"));
+announce();
+follow();

@@ -211,11 +211,37 @@ CREATE TABLE seen_files (
     -- NULL once the file has been read: its source then has the state.
     state TEXT CHECK (state IN ('waiting', 'held', 'failed')),
     reason TEXT,
+    -- The number of the edit by which a person let an unread file be.
+    dismissal INTEGER,
     UNIQUE (watch_folder_id, path)
 );
 CREATE INDEX seen_files_by_source ON seen_files (source_id);
 CREATE INDEX seen_files_unread ON seen_files (state) WHERE state IS NOT NULL;
 CREATE INDEX seen_files_copied ON seen_files (has_copy) WHERE has_copy;
+
+-- A round's pictures are those that arrive while it is open. `named` is what its edit says of them.
+CREATE TABLE rounds (
+    id INTEGER PRIMARY KEY,
+    experiment_id INTEGER NOT NULL REFERENCES experiments,
+    plan TEXT NOT NULL,
+    author TEXT NOT NULL,
+    started REAL NOT NULL,
+    ended REAL,
+    after_source_id INTEGER NOT NULL,
+    named TEXT NOT NULL DEFAULT '{}',
+    edit_number INTEGER,
+    followed TEXT
+);
+
+CREATE TABLE round_events (
+    id INTEGER PRIMARY KEY,
+    round_id INTEGER NOT NULL REFERENCES rounds,
+    made REAL NOT NULL,
+    action TEXT NOT NULL,
+    well INTEGER,
+    edit_number INTEGER
+);
+CREATE INDEX round_events_by_round ON round_events (round_id);
 
 CREATE TABLE told_findings (
     experiment_id INTEGER NOT NULL REFERENCES experiments,

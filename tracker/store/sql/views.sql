@@ -145,6 +145,7 @@ SELECT
     w.prefix || f.path AS path, state, reason, experiment_id, NULL AS source_id,
     NULL AS question, seen_at AS since, 1 AS is_here
 FROM seen_files f JOIN watch_folders w ON w.id = f.watch_folder_id WHERE state IS NOT NULL
+AND NOT EXISTS (SELECT 1 FROM edits WHERE number = dismissal AND undone_at IS NULL)
 UNION ALL
 SELECT
     path, state, reason, experiment_id, source_id, question, known_on,

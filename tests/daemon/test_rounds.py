@@ -1,0 +1,238 @@
+"""Auto-numbered pictures get their wells, and a slip is caught before it counts."""
+
+import random
+from datetime import date, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.slips import figures
+from tests.browsing import request, token
+from tests.support import DAY, about, encoded, needs_data, pdf_text, rendered, wait_for
+from tracker.model import Label
+from tracker.record.progress import progress_of
+from tracker.store.rounds import Event, Plan, Shot
+
+WELLS = [f"{row}{column}" for row in "ABC" for column in range(1, 5)]
+SIZES = dict(zip(WELLS, random.Random(1).sample(range(30_000, 90_000, 5000), 12), strict=True))
+
+
+@pytest.fixture
+def plate(lab):
+    lab("experiment", "new", "B1")
+    lab.put("B1/samples.csv", b"organoid,clone\nA1-B4,wt\nC1-C4,ko")
+    return lab
+
+
+def take(lab, wells, folder="day", names=None, growth=1, days_ago=0):
+    """Ten seconds apart. A well that ends in ! gets a blurred picture."""
+    for number, well in enumerate(wells):
+        name = names[number] if names else f"image{number + 1:04}.jpg"
+        when = days_ago + (len(wells) - number) * 10 / DAY
+        area = round(SIZES[well.rstrip("!")] * growth)
+        lab.photograph(f"../{folder}/{name}", area, when, blur=14 * well.endswith("!"))
+
+
+def name(lab, *options, folder="day", day=5, status=0):
+    return lab(
+        "round",
+        lab.folder / folder,
+        "--experiment",
+        "B1",
+        "--lab",
+        "LabA",
+        "--day",
+        day,
+        *options,
+        status=status,
+    )
+
+
+def assert_in_place(lab, wells=WELLS, day=5, growth=1):
+    rows = dict(lab.rows("SELECT org_id, area_px FROM measurements WHERE day = ?", day))
+    assert sorted(rows) == sorted(wells)
+    assert [rows[well] for well in wells] == about(*(SIZES[well] * growth for well in wells))
+
+
+@pytest.mark.parametrize(
+    ("order", "wells"),
+    [
+        ("rows", WELLS),
+        ("columns", sorted(WELLS, key=lambda well: well[::-1])),
+        ("snake", WELLS[:4] + WELLS[7:3:-1] + WELLS[8:]),
+    ],
+)
+def test_a_folder_is_named_in_the_order_taken_and_one_undo_takes_it_back(plate, order, wells):
+    take(plate, wells)
+    said = name(plate, "--order", order)
+    assert_in_place(plate)
+    assert plate.rows(
+        "SELECT DISTINCT experiment, clone FROM measurements WHERE org_id = 'C2'"
+    ) == [("B1", "ko")]
+    assert "no picture that still needs a name" in name(plate, status=1)
+    plate.undo(said)
+    assert plate.areas() == []
+    name(plate, "--order", order)
+    assert_in_place(plate)
+
+
+def test_exports_and_a_retake_take_no_well_of_their_own(plate):
+    take(plate, [*WELLS[:3], "A4!", *WELLS[3:]], names=[f"Snap-{n}.jpg" for n in range(8, 21)])
+    export = encoded(rendered(SIZES["A2"]), ".tif")
+    plate.put("../day/Snap-9-Image Export-01/Snap-9-Image Export-01.tif", export)
+    name(plate)
+    assert_in_place(plate)
+    assert plate.states()["Snap-11.jpg"] == "superseded"
+    assert "relabelled by hand" not in pdf_text(plate("report", "--experiment", "B1").strip())
+
+
+def test_times_decide_the_order_unless_they_are_those_of_a_copy(plate):
+    take(plate, WELLS, names=[f"image{n % 100:02}.jpg" for n in range(95, 107)], days_ago=3)
+    name(plate, day=2)
+    assert_in_place(plate, day=2)
+    for number, well in sorted(enumerate(WELLS, start=1), key=lambda pair: str(pair[0])):
+        plate.photograph(f"../day/Snap-{number}.jpg", round(SIZES[well] * 1.2))
+    name(plate)
+    assert_in_place(plate, growth=1.2)
+
+
+@pytest.mark.parametrize(
+    ("wells", "message", "remedy"),
+    [
+        (
+            WELLS[:5] + WELLS[6:],
+            "11 pictures for 12 wells. By the sizes, probably B2 was missed",
+            "B2",
+        ),
+        (
+            WELLS[:7] + WELLS[6:],
+            "B3 was photographed twice, the second time as image0008.jpg",
+            None,
+        ),
+        (WELLS[:2] + WELLS[3:9] + WELLS[8:], "A3 was missed", None),
+    ],
+)
+def test_a_slip_names_nothing_and_is_located(plate, wells, message, remedy):
+    plate.import_rows(
+        [
+            (well, "ko" if well >= "C" else "wt", 0, "LabA", size / 1e5)
+            for well, size in SIZES.items()
+        ],
+        "--experiment",
+        "B1",
+    )
+    take(plate, wells, growth=1.2)
+    assert message in name(plate, day=2, status=1)
+    assert plate.rows("SELECT * FROM measurements WHERE day = 2") == []
+    if remedy:
+        name(plate, "--skip", remedy.lower(), day=2)
+        assert_in_place(plate, wells, 2, 1.2)
+
+
+def test_lost_wells_are_passed_over_and_plates_kept_apart(plate):
+    plate.put("B1/samples.csv", b"plate,organoid,clone\n1,A1-A4,wt\n2,A1-A3,ko")
+    plate.put("B1/experiment.toml", f"seeded = {date.today() - timedelta(5)}".encode())
+    take(plate, WELLS[:3], "early", days_ago=3)
+    assert "Say which plate it is: 1 and 2" in name(plate, folder="early", status=1)
+    plate(
+        "round", plate.folder / "early", "--experiment", "B1", "--lab", "LabA", "--plate", "plate2"
+    )
+    plate.end("plate2-A2", "lost")
+    take(plate, ["A1", "A3"], growth=1.2)
+    name(plate, "--plate", 2)
+    assert sorted(key[1:] for key in plate.counted()) == [
+        ("plate2-A1", 2), ("plate2-A1", 5), ("plate2-A2", 2), ("plate2-A3", 2), ("plate2-A3", 5),
+    ]  # fmt: skip
+
+
+def press(lab, path, /, **form):
+    assert request(lab, path, {"token": token(lab), **form})[0] == 303
+
+
+def test_a_live_round_survives_a_restart_and_counts_only_while_it_fits(plate):
+    def start():
+        daemon = plate.start()
+        wait_for(lambda: "Review page:" in plate.printed())
+        return daemon
+
+    def save(number, well, is_running=True):
+        path = plate.photograph(f"image{number:04}.jpg", SIZES[well])
+        if is_running:
+            wait_for(lambda: plate.states().get(path.name) not in (None, "waiting"))
+
+    def cue():
+        return request(plate, "/")[1].decode().partition('data-cue="')[2].partition('"')[0]
+
+    plate.put("B1/samples.csv", b"organoid,clone\nA1-B2,wt")
+    daemon = start()
+    request(plate, "/round/new")
+    press(plate, "/round/new", experiment=1, day=5, lab="LabA")
+    save(1, "A1")
+    press(plate, "/round/1", action="pause")
+    save(2, "C4")
+    press(plate, "/round/1", action="resume")
+    daemon.kill()
+    daemon.wait()
+    save(3, "C3", is_running=False)
+    start()
+    wait_for(lambda: cue() == "B1")
+    press(plate, "/round/1", action="retake")
+    save(4, "A2")
+    press(plate, "/round/1", action="jump 3")
+    save(5, "B2")
+    assert (cue(), plate.areas()) == ("B1", [])
+    press(plate, "/round/1", action="skip")
+    assert_in_place(plate, ["A1", "A2", "B2"])
+    save(6, "C1")
+    wait_for(lambda: plate.areas() == [])
+    assert cue() == "Check the plate"
+    press(plate, "/round/1", action="count")
+    assert_in_place(plate, ["A1", "A2", "B2"])
+    assert [file for file, state in plate.states().items() if state == "held"] == [
+        "image0002.jpg",
+        "image0006.jpg",
+    ]
+
+
+ACTIONS = ["picture"] * 6 + ["blurred", "skip", "back", "retake", "jump", "later", "earlier"]
+
+
+@given(st.lists(st.tuples(st.sampled_from(ACTIONS), st.integers(0, 5)), max_size=25))
+def test_no_picture_is_lost_and_a_round_fits_only_with_every_well_settled(steps):
+    plan = Plan(tuple(Label(well, "wt", 5, "A") for well in WELLS[:6]))
+    shots = [
+        Shot(
+            at,
+            f"{at}",
+            f"image{at:04}",
+            at,
+            at,
+            False,
+            "out_of_focus" * (what == "blurred"),
+            1,
+            False,
+            None,
+        )
+        for at, (what, _) in enumerate(steps)
+        if what in ("picture", "blurred")
+    ]
+    events = [
+        Event(at, what, well)
+        for at, (what, well) in enumerate(steps)
+        if what not in ("picture", "blurred")
+    ]
+    progress = progress_of(plan, 0, shots[::-1], events)
+    assert list(progress.placed) == shots
+    assert not progress.fits or {*progress.placed.values(), *progress.skipped} == set(range(6))
+    if not events and not any(shot.flags for shot in shots):
+        assert list(progress.placed.values()) == list(range(len(shots)))
+
+
+@needs_data
+def test_slips_in_the_studys_real_rounds_are_found():
+    found = figures(every=12)
+    assert found["false alarms"] <= 1
+    assert found["rounds held back wrongly"] == 0
+    assert found["missed: found"] >= 0.97
+    assert found["missed: within two wells"] >= 0.74
