@@ -73,10 +73,12 @@ def report(out: Path | None, experiment: str | None, day: datetime | None, mail:
 def compare(experiments: tuple[str, ...], out: Path | None, measure: str) -> None:
     """Compare each condition with its control across batches; by default, all of them."""
     from daemon.outputs.comparing import Compare
+    from tracker.store.experiments import experiments_that_count
 
     config = the_config()
     with the_tracker() as tracker:
-        chosen = [options.chosen_experiments(tracker, name) for name in experiments or [None]]
+        chosen = [options.chosen_experiments(tracker, name) for name in experiments]
+        chosen = chosen or [experiments_that_count(tracker)]
     ids = tuple(dict.fromkeys(key for some in chosen for key in some))
     summary, pdf = Compare(config, ids, measure).into(out or config.tracker.parent / "comparison")
     for line in (*summary.sentences, *summary.requests, pdf):

@@ -12,14 +12,14 @@ from daemon.outputs.comparing import Compare
 from daemon.review.site import site, tracker
 from daemon.worker.process import in_own_process
 from tracker.model import MEASURES, Summary
-from tracker.store.experiments import experiments_with_data, revision_of
+from tracker.store.experiments import experiments_that_count, revision_of
 
 blueprint = Blueprint("comparing", __name__)
 
 
 def _chosen() -> tuple[tuple[int, ...], str]:
     """All experiments, unless the request names some."""
-    known, asked = experiments_with_data(tracker()), request.values.getlist("experiment", int)
+    known, asked = experiments_that_count(tracker()), request.values.getlist("experiment", int)
     measure = request.values.get("measure", "area")
     if measure not in MEASURES:
         abort(404)
@@ -49,7 +49,7 @@ def compare() -> str:
         problem = str(error)
     return render_template(
         "compare.html",
-        experiments=experiments_with_data(tracker()),
+        experiments=experiments_that_count(tracker()),
         chosen=ids,
         measure=measure,
         measures=MEASURES,

@@ -107,7 +107,8 @@ def summary_of(tracker: Tracker, number: int) -> str:
 def _history(tracker: Tracker, where: str, *parameters: object, by: str = "summary") -> list[Edit]:
     rows = tracker.execute(
         "SELECT number, made_at, min(summary), author, reason, undone_by, undone_at,"
-        " max((SELECT name FROM experiments WHERE id = t.experiment_id)), min(source_id)"
+        " (SELECT name FROM edit_steps JOIN experiments x ON x.id = experiment_id"
+        "  WHERE edit_steps.edit_id = e.id ORDER BY edit_steps.id LIMIT 1), min(source_id)"
         f" FROM edit_steps t JOIN edits e ON e.id = edit_id WHERE {where}"
         f" GROUP BY e.id, {by} ORDER BY min(t.id)",
         *parameters,

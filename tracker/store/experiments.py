@@ -98,6 +98,15 @@ def experiments_with_data(tracker: Tracker) -> dict[int, str]:
     return dict(sorted(rows, key=lambda row: natural_order(row[1])))
 
 
+def experiments_that_count(tracker: Tracker) -> dict[int, str]:
+    """Those with a measurement that counts, unlike a watch folder that only feeds rounds."""
+    counting = tracker.column(
+        "SELECT id FROM experiments e"
+        " WHERE EXISTS (SELECT 1 FROM verdicts WHERE experiment_id = e.id AND +counts)"
+    )
+    return {key: name for key, name in experiments_with_data(tracker).items() if key in counting}
+
+
 def active_experiments(tracker: Tracker, day: date) -> dict[int, str]:
     """Those with news in the two weeks up to `day`, latest first; failing that, the latest one."""
     names = experiments_with_data(tracker)
