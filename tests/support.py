@@ -149,7 +149,8 @@ class Lab:
 
     def compare(self, *arguments):
         self("compare", *arguments, "--out", self.folder / "out")
-        return pd.read_csv(self.folder / "out/comparisons.csv", converters={"remark": str})
+        table = pd.read_csv(self.folder / "out/comparisons.csv", dtype={"remark": str})
+        return table.fillna({"remark": ""})
 
     def accept(self, kind):
         """As the page's button does."""
