@@ -21,7 +21,7 @@ from tracker.model import Label, Measurement, Outline
 from tracker.naming import file_name, stage_named
 from tracker.record import answers, edits
 from tracker.record.questions import Question
-from tracker.store import experiments, measurements
+from tracker.store import experiments, measurements, pictures
 from tracker.store.database import Tracker
 from tracker.store.edits import steps_of_edit
 
@@ -108,11 +108,14 @@ def correct_outline(
     one: Measurement,
     content: bytes,
     signed: Signature,
+    pieces: str | None = None,
+    holes: str | None = None,
     run: Callable[[TraceOutline], Outline] = TraceOutline.__call__,
 ) -> int:
     if not one.frame:
         raise UserError(f"{one.name} is not a photograph, so it has no outline to correct.")
-    return edits.correct(tracker, one, run(TraceOutline(content, one.frame)), signed)
+    traced = run(TraceOutline(content, pictures.original_of(tracker, one), pieces, holes))
+    return edits.correct(tracker, one, traced, signed)
 
 
 def answer(

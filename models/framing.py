@@ -9,6 +9,7 @@ import numpy as np
 from models.arrays import Array
 
 NETWORK_STRIDE = 32
+STRONG_SIDE = 224
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,9 @@ class Box:
     def cut(self, image: Array) -> Array:
         return image[self.y : self.y + self.height, self.x : self.x + self.width]
 
+    def holds(self, point: tuple[int, int]) -> bool:
+        return 0 <= point[0] - self.x < self.width and 0 <= point[1] - self.y < self.height
+
     def with_context(self, factor: float, frame: tuple[int, int]) -> "Box":
         """A square `factor` times as wide around this box, pushed and trimmed into the frame."""
         side = math.ceil(max(self.width, self.height) * factor)
@@ -28,6 +32,11 @@ class Box:
         x = min(max(0, self.x + (self.width - width) // 2), frame[0] - width)
         y = min(max(0, self.y + (self.height - height) // 2), frame[1] - height)
         return Box(x, y, width, height)
+
+    def with_margin(self, margin: int, frame: tuple[int, int]) -> "Box":
+        x, y = max(0, self.x - margin), max(0, self.y - margin)
+        right, bottom = self.x + self.width + margin, self.y + self.height + margin
+        return Box(x, y, min(frame[0], right) - x, min(frame[1], bottom) - y)
 
 
 def to_grey(pixels: Array) -> Array:

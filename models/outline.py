@@ -1,6 +1,8 @@
 """An outline: the pixels of one organoid, kept as the patch that bounds them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -28,7 +30,7 @@ class Outline:
         """Any non-zero value is inside, so 0/1 and 0/255 masks mean the same."""
         return cls.from_patch(mask, 0, 0, (mask.shape[1], mask.shape[0]))
 
-    @property
+    @cached_property
     def area_px(self) -> int:
         return int(np.count_nonzero(self.patch))
 
@@ -42,23 +44,27 @@ class Outline:
         self.box.cut(whole)[:] = self.patch
         return whole
 
-    def patch_png(self) -> bytes | None:
-        if not self.patch.size:
-            return None
-        return cv2.imencode(".png", self.patch.view(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[
-            1
-        ].tobytes()
+
+def labels_of(outlines: Sequence[Outline]) -> Array:
+    """A picture in which each of one or more outlines has its number, from 1."""
+    labels = np.zeros(outlines[0].frame[::-1], np.uint16)
+    for number, one in enumerate(outlines, start=1):
+        one.box.cut(labels)[one.patch] = number
+    return labels
+
+
+def filled(inside: Array, only_largest: bool = False) -> Mask:
+    """Without holes."""
+    contours, _ = cv2.findContours(
+        inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    kept = sorted(contours, key=cv2.contourArea)[-1:] if only_largest else contours
+    return cv2.drawContours(np.zeros(inside.shape, np.uint8), kept, -1, 1, cv2.FILLED).view(bool)
 
 
 def largest_object(inside: Array) -> Mask:
     """The largest connected part, with its holes filled."""
-    contours, _ = cv2.findContours(
-        inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-    )
-    filled = np.zeros(inside.shape, np.uint8)
-    if contours:
-        cv2.drawContours(filled, [max(contours, key=cv2.contourArea)], 0, 1, cv2.FILLED)
-    return filled.view(bool)
+    return filled(inside, only_largest=True)
 
 
 def dice(first: Mask, second: Mask) -> float:

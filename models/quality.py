@@ -1,19 +1,21 @@
 """Whether an outline can be trusted, and if not, why."""
 
+import math
 from dataclasses import dataclass
+from statistics import fmean
 
 import cv2
 import numpy as np
 
 from models.arrays import Array
-from models.features.shape import Shape
+from models.features.morphology import white_of
 from models.focus import edge_blur
+from models.looks import View
+from models.objects import lobes
 from models.outline import Outline
-from models.segmenter import Segmentation, View
+from models.segmenter import Found, Segmentation
 
-SMALLEST_COMPANION = 0.15  # of the organoid's area; anything smaller is debris
-LEAST_CONFIDENCE = 0.93
-LEAST_SOLIDITY = 0.85
+LEAST_AGREEMENT = 0.93
 MOST_BLUR = 0.06  # of the organoid's radius
 MOST_SATURATED = 0.10  # of the organoid's pixels
 DIMMEST_8_BIT = 30
@@ -21,33 +23,37 @@ DIMMEST_8_BIT = 30
 
 @dataclass(frozen=True)
 class Quality:
-    flags: tuple[str, ...]
-    confidence: float | None
-    organoid_count: int
+    of_picture: tuple[str, ...]
+    of_objects: list[tuple[str, ...]]
+    """The flags of each."""
+    confidence: float | None = None
     blur: float | None = None
     """The width of the sharpest edges over the organoid's radius."""
 
 
-def assess(segmentation: Segmentation, shape: Shape | None) -> Quality:
-    overview, close_up = segmentation.overview, segmentation.close_up
-    dim = overview.grey.dtype == np.uint8 and overview.grey.max() < DIMMEST_8_BIT
-    if shape is None:
-        return Quality(("no_organoid", "bad_exposure") if dim else ("no_organoid",), None, 0)
-    inside = _as_seen_in(close_up, segmentation.outline)
-    count = max(_count(overview.logits > 0), _lobes(inside))
-    confidence = segmentation.confidence
+def assess(segmentation: Segmentation) -> Quality:
+    """Focus and exposure are judged on the largest object."""
+    overview = segmentation.overview
+    is_dim = overview.grey.dtype == np.uint8 and overview.grey.max() < DIMMEST_8_BIT
+    if not segmentation.objects:
+        return Quality(("bad_exposure",) * bool(is_dim), [])
+    close_up, outline = segmentation.objects[0].close_up, segmentation.outline
     zoom = close_up.grey.shape[1] / close_up.window.width
-    blur = edge_blur(close_up.grey) / (zoom * shape.equivalent_diameter / 2)
-    findings = {
-        "several_organoids": count > 1,
-        "cut_by_frame": segmentation.outline.touches_frame,
-        "out_of_focus": blur > MOST_BLUR,
-        "bad_exposure": dim or _saturated_share(close_up, inside) > MOST_SATURATED,
-        "doubtful_outline": confidence < LEAST_CONFIDENCE or shape.solidity < LEAST_SOLIDITY,
-    }
+    blur = edge_blur(close_up.grey) / (zoom * math.sqrt(outline.area_px / math.pi))
+    is_burnt = _saturated_share(close_up, _as_seen_in(close_up, outline)) > MOST_SATURATED
     return Quality(
-        tuple(flag for flag, found in findings.items() if found), confidence, count, blur
+        ("out_of_focus",) * (blur > MOST_BLUR) + ("bad_exposure",) * bool(is_dim or is_burnt),
+        [("doubtful_outline",) * _is_doubtful(one) for one in segmentation.objects],
+        fmean(one.confidence for one in segmentation.objects),
+        blur,
     )
+
+
+def _is_doubtful(one: Found) -> bool:
+    """Without the strong network, nothing tells a lobed organoid from two that touch."""
+    if one.confidence < LEAST_AGREEMENT:
+        return True
+    return not one.is_vetted and lobes(_as_seen_in(one.close_up, one.outline) > 0) > 1
 
 
 def is_mask(pixels: Array) -> bool:
@@ -90,29 +96,8 @@ def _as_seen_in(view: View, outline: Outline) -> Array:
     return cv2.warpAffine(outline.patch.view(np.uint8), placing, size, flags=cv2.INTER_NEAREST)
 
 
-def _count(inside: Array) -> int:
-    found, parts = cv2.connectedComponents(inside.view(np.uint8))
-    areas = np.bincount(parts[inside])[1:] if found > 2 else np.ones(found - 1)
-    return int((areas >= SMALLEST_COMPANION * areas.max(initial=0)).sum())
-
-
-def _lobes(inside: Array) -> int:
-    """Touching organoids show as large cores that a narrow neck joins."""
-    depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
-    deepest = float(depth.max())
-    lobes = 1
-    for share in (0.25, 0.4, 0.55):
-        found, cores = cv2.connectedComponents((depth > share * deepest).view(np.uint8))
-        if found > 2:
-            needed = max(SMALLEST_COMPANION**0.5, share / 0.75) * deepest
-            lobes = max(lobes, len(np.unique(cores[depth >= needed])))
-    return lobes
-
-
 def _saturated_share(view: View, inside: Array) -> float:
     """Of the organoid. A burnt-out background does no harm."""
     grey = cv2.resize(view.grey, inside.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    # Cameras put 10, 12 or 14 bits into 16, and the depth that files declare is not reliable.
-    white = max(255, 2 ** int(grey.max()).bit_length() - 1)
     tissue = grey[inside > 0]
-    return float(np.mean(tissue >= 0.98 * white)) if tissue.size else 0.0
+    return float(np.mean(tissue >= 0.98 * white_of(grey))) if tissue.size else 0.0

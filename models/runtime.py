@@ -33,10 +33,11 @@ def probability_of(logits: Array) -> Array:
 
 
 class Network:
-    def __init__(self, path: Path, task: str | None = None) -> None:
+    def __init__(self, path: Path, task: str | None = None, content: bytes = b"") -> None:
+        """`content` is for a network that lies within the file."""
         self.path = path
         try:
-            content = path.read_bytes()
+            content = content or path.read_bytes()
         except OSError as error:
             raise UnsuitableModelError(path, f"cannot be read ({error.strerror})") from error
         self.name = f"{path.stem}@{hashlib.sha256(content).hexdigest()[:16]}"

@@ -1,122 +1,192 @@
-"""Finds the organoid in the whole picture, then looks closer to draw its edge."""
+"""Finds the organoids in the whole picture, then looks closer at each to draw its edge.
 
-from dataclasses import dataclass
+The fast network looks first. Unless there is one organoid, and it is plainly easy, the strong
+network gives a second opinion.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 import cv2
 import numpy as np
 
-from models.arrays import Array
-from models.errors import UnsuitableModelError
-from models.framing import Box, input_size, resized, standardised, to_grey
-from models.outline import Outline, largest_object
+from models import objects
+from models.arrays import Array, Mask
+from models.difficulty import difficulty
+from models.framing import Box, to_grey
+from models.looks import FastNetwork, StrongNetwork, View
+from models.outline import Outline, dice, largest_object
 from models.runtime import Network, probability_of
+from models.survey import Seed, bounds, confined, is_alone, seeds_in, strong_survey
 from models.weights import SHIPPED_MODEL
 
-OVERVIEW_PIXELS = 224 * 160
-CLOSE_UP_PIXELS = 192 * 192
-CLOSE_UP_CONTEXT = 1.55
+Opinion = Literal["fast", "strong"]
+OVERVIEW_PIXELS, CLOSE_UP_PIXELS, GRID = 224 * 160, 192 * 192, (168, 168)
+FAST_CONTEXT = 1.55
 OVERVIEW_WEIGHT, WELL_RESOLVED_SHARE = 0.45, 0.02
-LEAST_AGREEMENT = 0.3
-SMALLEST_SHARE_OF_FRAME = 0.001
+FIRMEST_LOGIT = 5
+LEAST_CONFIDENCE, LEAST_LONE_CONFIDENCE = 0.3, 0.85
 
 
 @dataclass(frozen=True)
-class View:
-    """The network's verdict on a part of the picture, at the network's own resolution."""
+class Blend:
+    """How the strong network's close look is taken."""
 
-    window: Box
-    grey: Array
-    logits: Array
+    context: float
+    """Its window's side over the object's."""
+    weight: float
+    faintest_seam: float
+
+
+ALONE, IN_A_CROWD = Blend(1.3, 0.65, 0), Blend(1.6, 0.4, -1.5)
+
+
+@dataclass(frozen=True)
+class Found:
+    outline: Outline
+    close_up: View
+    confidence: float
+    """The Dice score between two opinions: the two networks', or else two looks of one."""
+    is_vetted: bool = True
+    """The strong network has seen it, or it is plainly easy."""
 
 
 @dataclass(frozen=True)
 class Segmentation:
-    outline: Outline
+    grey: Array
     overview: View
-    close_up: View
-    confidence: float
-    """The Dice score to expect between the two looks, given how firm the closer one is."""
+    objects: list[Found]
+    """The largest first."""
+
+    @property
+    def outline(self) -> Outline:
+        if self.objects:
+            return self.objects[0].outline
+        return Outline.from_patch(np.zeros((1, 1), bool), 0, 0, _frame(self.grey))
 
 
 class Segmenter:
     def __init__(self, model: Path | None = None) -> None:
         self.network = Network(model or SHIPPED_MODEL)
-        shape = self.network.input_shape
-        if len(shape) != 4 or shape[1] not in (1, 3):
-            fault = "does not take a picture of shape (1, 1 or 3, height, width)"
-            raise UnsuitableModelError(self.network.path, fault)
-        self._channels = shape[1]
-        self._fixed_size = (shape[3], shape[2]) if shape[2] and shape[3] else None
-        self._takes_close_ups = self.network.metadata.get("close_ups") == "yes"
-        trial = self._look(np.eye(64, dtype=np.uint8), Box(0, 0, 64, 64), 64 * 64).logits
-        is_foreign = "trained_on" not in self.network.metadata
-        if is_foreign and (trial.dtype != np.float32 or 0 <= trial.min() <= trial.max() <= 1):
-            raise UnsuitableModelError(
-                self.network.path, "returns probabilities or labels, not logits"
-            )
+        self.fast = FastNetwork(self.network)
+        self.strong = StrongNetwork(self.network) if "decoder" in self.network.metadata else None
 
     def outline(self, pixels: Array) -> Outline:
         return self.segment(pixels).outline
 
-    def segment(self, pixels: Array) -> Segmentation:
+    def segment(self, pixels: Array, only: Opinion | None = None) -> Segmentation:
         """`pixels` is (height, width) grey or (height, width, 3) RGB, of any depth."""
         grey = to_grey(pixels)
-        frame = (grey.shape[1], grey.shape[0])
-        overview = close_up = self._look(grey, Box(0, 0, *frame), OVERVIEW_PIXELS)
-        body = largest_object(overview.logits > 0)
-        nothing = Segmentation(Outline.from_patch(body & False, 0, 0, frame), overview, overview, 0)
-        if body.mean() < SMALLEST_SHARE_OF_FRAME:
-            return nothing
-        if self._takes_close_ups:
-            window = _bounds(body, overview.window).with_context(CLOSE_UP_CONTEXT, frame)
-            # Mirrored, it is a second opinion even where the organoid fills the frame.
-            close_up = self._look(grey, window, CLOSE_UP_PIXELS, mirrored=True)
-        first_look = _regridded(overview, close_up)
-        seen, belief = first_look > 0, probability_of(close_up.logits)
+        overview = self.fast.look(grey, Box(0, 0, *_frame(grey)), OVERVIEW_PIXELS)
+        found = sorted(
+            (one for one in self._objects(grey, overview, only) if one.outline.area_px),
+            key=lambda one: -one.outline.area_px,
+        )
+        kept = objects.count_without_debris(np.array([one.outline.area_px for one in found]))
+        return Segmentation(grey, overview, found[:kept])
+
+    def object_at(self, pixels: Array, point: tuple[int, int]) -> Outline | None:
+        """The strong network looks ever closer, until it sees one under the point."""
+        grey = to_grey(pixels)
+        for shrink in (1, 2, 4, 8, 16) if self.strong else ():
+            assert self.strong
+            window = Box(*point, 1, 1).with_context(max(grey.shape) / shrink, _frame(grey))
+            seeds = seeds_in(self.strong.look(grey, window))
+            for seed in (seed for seed in seeds if seed.box.holds(point)):
+                for one in _second_opinion(self.strong, grey, seed, seed.view, IN_A_CROWD):
+                    if one.outline.box.holds(point) and one.outline.mask()[point[::-1]]:
+                        return one.outline
+        return None
+
+    def _objects(self, grey: Array, overview: View, only: Opinion | None) -> Iterable[Found]:
+        seeds = seeds_in(overview)
+        if not self.strong or only == "fast":
+            opinions = (self._fast_opinion(grey, seed) for seed in seeds)
+            return (
+                Found(_traced(view, grey), view, confidence, is_vetted=False)
+                for view, confidence in opinions
+                if confidence >= LEAST_CONFIDENCE
+            )
+        if not only and is_alone(seeds):
+            first, confidence = self._fast_opinion(grey, seeds[0])
+            if not (hardness := difficulty(first, confidence)):
+                return [Found(_traced(first, grey), first, confidence)]
+            if confidence >= LEAST_LONE_CONFIDENCE:
+                blend = replace(ALONE, weight=ALONE.weight * hardness)
+                return _second_opinion(self.strong, grey, seeds[0], first, blend)
+        survey = strong_survey(self.strong, grey, overview.window)
+        if len(seeds := seeds_in(survey)) == 1:
+            first = survey if only else self._fast_opinion(grey, seeds[0])[0]
+            blend = replace(ALONE, weight=1) if only else ALONE
+            return _second_opinion(self.strong, grey, seeds[0], first, blend)
+        # In a crowd, the fast network is no judge of where one organoid ends.
+        return (
+            one
+            for seed in seeds
+            for one in _second_opinion(self.strong, grey, seed, survey, IN_A_CROWD)
+        )
+
+    def _fast_opinion(self, grey: Array, seed: Seed) -> tuple[View, float]:
+        """With the Dice score to expect between its two looks, given how firm the closer is."""
+        close_up = seed.view
+        if self.fast.takes_close_ups:
+            # Mirrored, it is a second look even where the organoid fills the frame.
+            window = seed.box.with_context(FAST_CONTEXT, _frame(grey))
+            close_up = self.fast.look(grey, window, CLOSE_UP_PIXELS, mirrored=True)
+        first, second = (
+            seed.own_part(view, close_up.window, close_up.logits.shape[::-1])
+            for view in (seed.view, close_up)
+        )
+        seen, belief = first > 0, probability_of(second)
         confidence = float(2 * belief[seen].sum() / (seen.sum() + belief.sum() + 1e-9))
-        if confidence < LEAST_AGREEMENT:
-            return nothing
         # The overview's grid is too coarse to say much about the edge of a small organoid.
-        weight = OVERVIEW_WEIGHT * min(1.0, float(body.mean()) / WELL_RESOLVED_SHARE)
-        logits = weight * first_look + (1 - weight) * close_up.logits
-        return Segmentation(_trace(logits, close_up.window, frame), overview, close_up, confidence)
-
-    def _look(self, grey: Array, window: Box, pixel_budget: int, mirrored: bool = False) -> View:
-        part = window.cut(grey)
-        small = resized(part, self._fixed_size or input_size(part, pixel_budget))
-        order = -1 if mirrored else 1
-        batch = np.repeat(standardised(small[:, ::order])[None, None], self._channels, axis=1)
-        logits = self.network.run(batch)
-        if logits.ndim != 4 or logits.shape[:2] != (1, 1) or min(logits.shape[2:]) < 8:
-            fault = f"returns shape {logits.shape}, not one map of logits (1, 1, height, width)"
-            raise UnsuitableModelError(self.network.path, fault)
-        return View(window, small, np.ascontiguousarray(logits[0, 0, :, ::order]))
+        weight = OVERVIEW_WEIGHT * min(1.0, seed.share / WELL_RESOLVED_SHARE)
+        return replace(close_up, logits=weight * first + (1 - weight) * second), confidence
 
 
-def _bounds(body: Array, window: Box) -> Box:
-    x, y, width, height = cv2.boundingRect(body.view(np.uint8))
-    across, down = window.width / body.shape[1], window.height / body.shape[0]
-    return Box(
-        round(x * across), round(y * down), round(width * across) + 1, round(height * down) + 1
-    )
+def _second_opinion(
+    strong: StrongNetwork, grey: Array, seed: Seed, first: View, blend: Blend
+) -> Iterator[Found]:
+    """The seed may turn out to be nothing, or several organoids that touch."""
+    box = seed.box
+    for _ in range(3):  # the first look may have missed a large lobe
+        close_up = strong.look(grey, window := box.with_context(blend.context, _frame(grey)))
+        second = seed.own_part(close_up, window, GRID)
+        if not _runs_out(body := largest_object(second > 0), window, _frame(grey)):
+            break
+        box = bounds(body, window)
+    opinions = np.clip([seed.own_part(first, window, GRID), second], -FIRMEST_LOGIT, FIRMEST_LOGIT)
+    logits = (1 - blend.weight) * opinions[0] + blend.weight * opinions[1]
+    assert close_up.seams is not None
+    labels = objects.parted(logits > 0, cv2.resize(close_up.seams, GRID) > blend.faintest_seam)
+    owners = objects.territories(labels)
+    for number in range(1, labels.max() + 1):
+        *own, agreed = (
+            confined(one, window, owners == number, window) for one in (*opinions, logits)
+        )
+        yield Found(
+            _traced(replace(close_up, logits=agreed), grey),
+            first if first.seams is None else close_up,
+            dice(*(largest_object(one > 0) for one in own)),
+        )
 
 
-def _regridded(overview: View, close_up: View) -> Array:
-    window, whole = close_up.window, overview.window
-    cell = np.array([whole.width, whole.height]) / overview.logits.shape[::-1]
-    step = np.array([window.width, window.height]) / close_up.logits.shape[::-1] / cell
-    corner = np.array([window.x, window.y]) / cell + step / 2 - 0.5
-    return cv2.warpAffine(
-        overview.logits,
-        np.column_stack([np.diag(step), corner]),
-        close_up.logits.shape[::-1],
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
+def _frame(grey: Array) -> tuple[int, int]:
+    return grey.shape[1], grey.shape[0]
 
 
-def _trace(logits: Array, window: Box, frame: tuple[int, int]) -> Outline:
+def _runs_out(inside: Mask, window: Box, frame: tuple[int, int]) -> bool:
+    """Whether it reaches a side of the window beyond which the picture goes on."""
+    sides = inside[:, 0], inside[0], inside[:, -1], inside[-1]
+    right, bottom = frame[0] - window.x - window.width, frame[1] - window.y - window.height
+    room = window.x, window.y, right, bottom
+    return any(side.any() and beyond for side, beyond in zip(sides, room, strict=True))
+
+
+def _traced(view: View, grey: Array) -> Outline:
     """Enlarges the logits before the threshold, so the edge is finer than the network's grid."""
-    inside = cv2.resize(logits, (window.width, window.height)) > 0
-    return Outline.from_patch(largest_object(inside), window.x, window.y, frame)
+    window = view.window
+    inside = largest_object(cv2.resize(view.logits, (window.width, window.height)) > 0)
+    return Outline.from_patch(inside, window.x, window.y, _frame(grey))

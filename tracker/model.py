@@ -1,6 +1,7 @@
 """The things that the tracker knows of, in the manual's words."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import NamedTuple
 
@@ -11,10 +12,12 @@ PHOTO, MRI = "photo", "mri"
 MANUAL, IMPORTED = "manual", "imported"
 """The `model` of an outline that a person drew, and of an area from a table."""
 RETAKE_FLAGS = ("no_organoid", "cut_by_frame", "out_of_focus", "bad_exposure")
+FAULTS_OF_THE_PICTURE = ("out_of_focus", "bad_exposure", "cystic")
 MEASURES = {
     "area": ("area_mm2", "Area (mm²)"),
     "diameter": ("equivalent_diameter_um", "Equivalent diameter (µm)"),
     "max_diameter": ("max_diameter_um", "Largest diameter (µm)"),
+    "min_diameter": ("min_diameter_um", "Smallest diameter (µm)"),
     "major_axis": ("major_axis_um", "Major axis (µm)"),
     "minor_axis": ("minor_axis_um", "Minor axis (µm)"),
     "perimeter": ("perimeter_um", "Perimeter (µm)"),
@@ -22,6 +25,10 @@ MEASURES = {
     "elongation": ("elongation", "Elongation"),
     "sphericity": ("sphericity", "Sphericity"),
     "solidity": ("solidity", "Solidity"),
+    "darkness": ("darkness", "Darkness"),
+    # A ratio needs values above zero, which the pale share and the buds need not be.
+    "dense_share": ("dense_share", "Share of tissue that is not pale"),
+    "lobes": ("lobes", "Lobes: the body and its buds"),
 }
 """What can be compared, each with its column and its title."""
 
@@ -91,6 +98,22 @@ class Outline:
     area_px: float | None = None
     patch_png: bytes | None = None
     features: tuple[Feature, ...] = ()
+    others: tuple["Outline", ...] = ()
+    """The picture's smaller objects."""
+
+    def among(self, others: Sequence["Outline"]) -> "Outline":
+        flags = ("several_organoids",) * bool(others) + self.flags
+        return replace(self, flags=flags, organoid_count=1 + len(others), others=tuple(others))
+
+
+@dataclass(frozen=True)
+class Original:
+    """Where a picture's pixels can be had. Without a path, only its preview is on this PC."""
+
+    path: str
+    sha256: str | None
+    frame: tuple[int, int]
+    preview_jpeg: bytes
 
 
 @dataclass(frozen=True)
@@ -186,6 +209,9 @@ class TableRow:
     area_um2: float | None
     sample: Sample = Sample()
     experiment: str = ""
+    dish: str = ""
+    others: tuple["TableRow", ...] = ()
+    """The smaller organoids of its dish."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -227,6 +253,7 @@ class Source:
     area_px: float | None = None
     flags: str = ""
     blur: float | None = None
+    flags_as_a_dish: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -301,6 +328,9 @@ class Measurement:
     flags: str
     confidence: float | None
     organoid_count: int | None
+    is_pooled: bool
+    members: int
+    """How many objects its sizes are the mean of."""
     um_per_px: float | None
     area_px: float | None
     area_um2: float | None

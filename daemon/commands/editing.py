@@ -115,11 +115,23 @@ def answer(
 @click.command(epilog=PICTURE_HELP)
 @click.argument("picture")
 @click.argument("outline", type=options.FILE)
+@click.option(
+    "--pieces",
+    type=click.Choice(["largest", "separate"]),
+    help="If it has several: keep the largest, or take each for an organoid.",
+)
+@click.option("--holes", type=click.Choice(["fill", "keep"]), help="If it has any.")
 @why
 @options.by_whom
 @options.one_experiment
 def correct(
-    picture: str, outline: Path, reason: str, by: str | None, experiment: str | None
+    picture: str,
+    outline: Path,
+    pieces: str | None,
+    holes: str | None,
+    reason: str,
+    by: str | None,
+    experiment: str | None,
 ) -> None:
     """Replace a picture's outline by OUTLINE: a mask of its size, or an ImageJ ROI."""
     from daemon.editing import correct_outline, find_takes, signature
@@ -127,9 +139,8 @@ def correct(
 
     with the_tracker() as tracker:
         one = find_takes(tracker, picture, experiment)[0]
-        confirm(
-            tracker, correct_outline(tracker, one, read_content(outline), signature(by, reason))
-        )
+        content, signed = read_content(outline), signature(by, reason)
+        confirm(tracker, correct_outline(tracker, one, content, signed, pieces, holes))
 
 
 @click.command()

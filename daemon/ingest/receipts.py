@@ -45,6 +45,8 @@ def _receipt(tracker: Tracker, one: Measurement) -> Receipt:
         size = f"{one.area_mm2:.3f} mm², {one.equivalent_diameter_um:.0f} µm across"
     else:
         size = f"{one.area_px} px" if one.area_px else "no size"
+    if one.members > 1:
+        size += f", the mean of {one.members}"
     remarks = check_note(one.flags.split(","))
     if replaced := measurements.replaced_by(tracker, one):
         remarks = f", in place of {file_name(replaced[0].path)}{remarks}"

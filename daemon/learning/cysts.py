@@ -8,10 +8,11 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from daemon.errors import UserError
-from daemon.learning.labelled_sets import original_or_preview, pixels_of, sha256_of
+from daemon.learning.labelled_sets import pixels_of, sha256_of
 from daemon.learning.training import Task
 from daemon.naming.file_names import capture_stem, identify, is_picture
 from daemon.tables.cysts import read_verdicts
+from daemon.worker import correcting
 from models.arrays import Array
 from models.cysticity import SIDE, CystClassifier
 from models.preview import for_display
@@ -20,6 +21,7 @@ from models.segmenter import Segmenter
 from tracker.record.marks import CystMarks
 from tracker.store.database import Tracker
 from tracker.store.measurements import counting, in_lab
+from tracker.store.pictures import original_of
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def marked_in_tracker(tracker: Tracker, lab: str | None) -> list[MarkedPicture]:
             name=one.name,
             organoid=one.organoid_id,
             sha256=one.sha256 or "",
-            pixels=for_display(original_or_preview(tracker, one), 2 * SIDE),
+            pixels=for_display(correcting.pixels_of(original_of(tracker, one)), 2 * SIDE),
             size=one.area_um2,
             cystic=cystic,
         )

@@ -10,14 +10,16 @@ from daemon.errors import UserError
 from daemon.naming.file_names import identify, is_picture
 from daemon.readers.files import decode, read_content
 from daemon.readers.masks import decode_outline
+from daemon.worker import correcting
 from models.arrays import Array, Mask
-from models.framing import resized
+from models.objects import apart
 from tracker.model import Label, Measurement
 from tracker.naming import name_key
 from tracker.record.marks import reviewed
 from tracker.store.database import Tracker
 from tracker.store.measurements import in_lab
-from tracker.store.thumbnails import mask_of, thumbnail_of
+from tracker.store.pictures import original_of
+from tracker.store.thumbnails import labels_of
 
 LAYOUTS = (("images", "masks"), ("imgs", "labels"), ("data/imgs", "data/labels"))
 _MASK_SUFFIXES = ("", "_mask", "_masks", "_label", "_seg")
@@ -104,21 +106,13 @@ def examples_in(folder: Path) -> list[Example]:
     return list(examples.values())
 
 
-def original_or_preview(tracker: Tracker, one: Measurement) -> Array:
-    path = Path(one.path)
-    if path.is_file() and sha256_of(path) == one.sha256:
-        return pixels_of(path)
-    thumbnail = thumbnail_of(tracker, one.source_id)
-    assert thumbnail
-    return thumbnail.pixels()
-
-
 def reviewed_examples(tracker: Tracker, lab: str | None) -> list[Example]:
     """Outlines that someone drew or approved. The preview stands in for an archived original."""
 
     def load(one: Measurement) -> tuple[Array, Mask]:
-        pixels, truth = original_or_preview(tracker, one), mask_of(tracker, one.source_id)
-        return pixels, resized(truth, (pixels.shape[1], pixels.shape[0])) > 127
+        return correcting.pixels_of(original_of(tracker, one)), apart(
+            labels_of(tracker, one.source_id)
+        )
 
     return [
         Example(

@@ -12,9 +12,7 @@ from daemon.ingest.receipts import check_note
 from daemon.outputs.saving import make_output_folder
 from daemon.readers.files import read_picture
 from daemon.worker.cores import usable_cores
-from daemon.worker.photo import segmenter_for
-from models.features.shape import measure_shape
-from models.quality import assess
+from daemon.worker.photo import outline_of, segmenter_for
 
 
 def write_masks(
@@ -37,7 +35,7 @@ def write_masks(
             (out / f"{file.stem}.png").write_bytes(png.tobytes())
         except (UserError, OSError) as error:
             return error
-        flags = assess(segmentation, measure_shape(segmentation.outline.patch)).flags
+        flags = outline_of(segmentation, "").flags
         return f"{segmentation.outline.area_px} px{check_note(flags)}"
 
     with ThreadPoolExecutor(usable_cores()) as threads:

@@ -8,6 +8,9 @@ from daemon.errors import UserError
 from daemon.readers.files import decode
 from daemon.readers.picture import check_size
 from models.arrays import Array, Mask
+from models.objects import apart
+
+LEAST_FLAT_SHARE, LARGEST_SHARE_OF_BORDER = 0.9, 0.4
 
 
 def decode_outline(content: bytes, frame: tuple[int, int]) -> Mask:
@@ -16,20 +19,14 @@ def decode_outline(content: bytes, frame: tuple[int, int]) -> Mask:
         return _from_roi(content, frame)
     if content.startswith(b"PK"):
         raise UserError("That is a set of ROIs. Save the one outline as a .roi file.")
-    mask = _two_valued(
-        _from_npy(content)
-        if content.startswith(b"\x93NUMPY")
-        else decode(content, is_mask=True).pixels
-    )
-    if mask.shape[::-1] != frame:
+    is_array = content.startswith(b"\x93NUMPY")
+    pixels = _from_npy(content) if is_array else decode(content, is_mask=True).pixels
+    if pixels.shape[1::-1] != frame:
         raise UserError(
-            f"The mask is {mask.shape[1]} x {mask.shape[0]},"
+            f"The mask is {pixels.shape[1]} x {pixels.shape[0]},"
             f" but its picture is {frame[0]} x {frame[1]}. Save it at the picture's size."
         )
-    # ImageJ often shows and saves a mask as black on white.
-    edge = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]])
-    inverted = mask[[0, 0, -1, -1], [0, -1, 0, -1]].all() and edge.mean() > 0.8 and not mask.all()
-    return ~mask if inverted else mask
+    return _drawn_in(np.atleast_3d(np.nan_to_num(pixels.astype(np.float32))))
 
 
 def _from_npy(content: bytes) -> Array:
@@ -47,24 +44,41 @@ def _from_npy(content: bytes) -> Array:
     return array
 
 
-def _two_valued(pixels: Array) -> Mask:
-    """0/1, 0/255 and numbered objects are all masks, and so is one with soft or JPEG edges."""
-    values = pixels.max(axis=2) if pixels.ndim == 3 else pixels
-    top = float(values.max())
-    if values.dtype.kind != "f" and top < 64:
-        numbered: Mask = values > 0
-        return numbered
-    low = float(values.min()) if values.min() < top else 0.0
-    if np.mean((values > low + 0.15 * (top - low)) & (values < low + 0.85 * (top - low))) > 0.05:
+def _drawn_in(values: Array) -> Mask:
+    """Whatever differs from the background, which is the colour along most of the border.
+
+    So it can be white on black, black or red on white, or numbered, and have soft or JPEG edges.
+    """
+    border = np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
+    ground = np.quantile(border, 0.5, axis=0, method="lower").astype(np.float32)
+    distance = np.abs(values - ground).max(axis=2)
+    if not (top := float(distance.max())) and ground.any():
+        raise UserError("The mask is blank: it is one colour throughout.")
+    is_flat = np.mean(distance[:, 1:] == distance[:, :-1]) > LEAST_FLAT_SHARE
+    is_between = (distance > 0.15 * top) & (distance < 0.85 * top)
+    # Labels meet at sharp steps, whereas a soft edge or a photograph changes from pixel to pixel.
+    is_soft = distance[:, 1:] != distance[:, :-1]
+    steps = np.count_nonzero(is_soft & (distance[:, 1:] > 0) & (distance[:, :-1] > 0))
+    if is_flat and steps < np.count_nonzero(is_soft) / 2 and not (distance % 1).any():
+        drawn = apart(distance)
+    elif is_between.mean() < 0.05 and np.mean(distance > top / 2) > is_between.mean():
+        drawn = distance > top / 2
+    elif top:
         raise UserError(
             "That is a picture with many grey levels, not a mask. Give a black and white one."
         )
-    bright: Mask = values > (low + top) / 2
-    return bright
+    else:
+        drawn = distance > 0
+    on_border = np.concatenate([drawn[0], drawn[-1], drawn[:, 0], drawn[:, -1]]).mean()
+    if ground.any() and on_border > LARGEST_SHARE_OF_BORDER:
+        raise UserError(
+            "It is unclear which colour of the mask is the organoid. Save it as white on black."
+        )
+    return drawn
 
 
 def _from_roi(content: bytes, frame: tuple[int, int]) -> Mask:
-    from roifile import ROI_TYPE, ImagejRoi
+    from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi
     from skimage.draw import polygon2mask
 
     try:
@@ -92,7 +106,19 @@ def _from_roi(content: bytes, frame: tuple[int, int]) -> Mask:
         rings = [
             (corner + far) / 2 + (far - corner) / 2 * np.column_stack([np.cos(turn), np.sin(turn)])
         ]
+    if roi.options & ROI_OPTIONS.SPLINE_FIT:
+        rings = [_spline_through(np.asarray(ring, float)) for ring in rings]
     mask = np.zeros(frame[::-1], bool)
     for ring in rings:  # ImageJ counts from pixel corners, and holes are rings within rings
         mask ^= polygon2mask(mask.shape, np.asarray(ring, float)[:, ::-1] - (0.5, 0.499))
     return mask
+
+
+def _spline_through(knots: Array) -> Array:
+    """With Fit Spline on, ImageJ saves only the knots, spaced by the root of their distances."""
+    from scipy.interpolate import CubicSpline
+
+    ring = np.vstack([knots, knots[:1]])
+    places = np.r_[0, np.linalg.norm(np.diff(ring, axis=0), axis=1).clip(1e-3) ** 0.5].cumsum()
+    curve: Array = CubicSpline(places, ring, bc_type="periodic")(np.linspace(0, places[-1], 1000))
+    return curve

@@ -8,7 +8,7 @@ from werkzeug import Response
 from daemon import editing
 from daemon.errors import UserError
 from daemon.review.forms import changed, done, fill_in, own_page, signed, unchanged
-from daemon.review.site import in_worker, measurement_or_404, site, tracker
+from daemon.review.site import measurement_or_404, site, tracker
 from tracker.errors import NameInUseError
 from tracker.record import edits
 from tracker.record.questions import question_about
@@ -66,12 +66,6 @@ def swap(source_id: int) -> Response:
 @blueprint.post("/picture/<int:source_id>/approve")
 def approve(source_id: int) -> Response:
     return changed(edits.approve(tracker(), unchanged(source_id), signed()))
-
-
-@blueprint.post("/picture/<int:source_id>/outline")
-def correct(source_id: int) -> Response:
-    one, content = unchanged(source_id), request.files["outline"].read()
-    return changed(editing.correct_outline(tracker(), one, content, signed(), in_worker))
 
 
 @blueprint.post("/organoid/<int:organoid_id>/end")

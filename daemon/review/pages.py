@@ -18,7 +18,6 @@ from tracker.record.roster import roster
 from tracker.store import edits, findings, measurements, pictures
 from tracker.store.experiments import all_experiments, design_of
 from tracker.store.scales import established_labs
-from tracker.store.thumbnails import mask_png
 
 blueprint = Blueprint("pages", __name__)
 
@@ -90,28 +89,12 @@ def picture(source_id: int) -> str:
     )
 
 
-@blueprint.get("/picture/<int:source_id>/outline")
-def editor(source_id: int) -> str:
-    if not (one := measurement_or_404(source_id)).frame:
-        abort(404, "That measurement has no photograph.")
-    return render_template("outline.html", measurement=one)
-
-
 @blueprint.get("/picture/<int:source_id>/<any(preview, full):size>.jpg")
 def image(source_id: int, size: str) -> Response:
-    one = measurement_or_404(source_id)
-    preview = pictures.preview_of(tracker(), one.picture_id) or abort(404)
-    # Another PC's path may name a share here, and is not ours to open.
-    is_at_hand = size == "full" and one.frame and not one.origin
-    full = is_at_hand and in_worker(ShowOriginal(one.path, one.sha256))
-    return Response(full or preview, mimetype="image/jpeg")
-
-
-@blueprint.get("/picture/<int:source_id>/mask.png")
-def mask(source_id: int) -> Response:
-    if not (one := measurement_or_404(source_id)).picture_id:
-        abort(404)
-    return Response(mask_png(tracker(), one.source_id), mimetype="image/png")
+    original = pictures.original_of(tracker(), measurement_or_404(source_id))
+    is_wanted = size == "full" and original.path
+    jpeg = in_worker(ShowOriginal(original)) if is_wanted else original.preview_jpeg
+    return Response(jpeg or abort(404), mimetype="image/jpeg")
 
 
 @blueprint.get("/organoids")

@@ -36,7 +36,7 @@ class Daemon:
     def __init__(self, config_path: Path, config: Config, parts: ExitStack) -> None:
         self._config_path, self._config = config_path, config
         self._config_text = config_path.read_bytes()
-        self._pool = parts.enter_context(WorkerPool(model_check(config)))
+        self._pool = parts.enter_context(WorkerPool(model_check(config, is_thorough=True)))
         self._tracker = parts.enter_context(open_tracker(config, patience=2))
         self._check_models(config)
         self._analyst = Analyst(config)
@@ -99,7 +99,7 @@ class Daemon:
         if config.review != self._config.review:
             log.warning("The changes to [review] take effect at the next start.")
         self._config = self._analyst.config = self._chores.config = config
-        self._pool.warm_up = model_check(config)
+        self._pool.warm_up = model_check(config, is_thorough=True)
         self.watcher.reconfigure(config)
         self._analyst.wake()
         self._chores.check_now()

@@ -13,6 +13,7 @@ from daemon.tables.numbers import decimal_mark, to_number
 from daemon.tables.samples import SAMPLE_COLUMNS, dose_mark, sample_in
 from daemon.tables.spreadsheets import Record, read_table
 from tracker.model import TableRow
+from tracker.naming import name_key
 from tracker.record.tables import Table
 
 _AREA = "(?:org|organoid)?(?:area|size)(?:in)?"
@@ -60,7 +61,9 @@ def read_sizes(path: Path, lab: str | None, unit: str | None) -> Table:
                 continue
             area_um2 = areas.get("um") or (areas["mm"] * 1e6 if "mm" in areas else None)
             row = TableRow(record.place, name_in(record, lab), areas.get("px"), area_um2)
-            rows.append(replace(row, sample=sample_in(record, doses), experiment=_batch(record)))
+            sample = sample_in(record, doses)
+            dish = next((value for title, value in sample.details if name_key(title) == "dish"), "")
+            rows.append(replace(row, sample=sample, experiment=_batch(record), dish=dish))
         except ValueError as error:
             raise UserError(f"{path}, {record.place}: {error}. Nothing was imported.") from error
     if not rows:

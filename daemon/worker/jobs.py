@@ -8,10 +8,11 @@ from daemon.explanations import explain
 from daemon.naming.scans import is_scan
 from daemon.worker.networks import Networks, networks_for
 from models.errors import UnsuitableModelError
-from tracker.model import Outline, Reading
+from tracker.model import Original, Outline, Reading
 
 if TYPE_CHECKING:
     from daemon.settings.config import Config
+    from models.segmenter import Opinion
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class CheckModels:
 
     default: Networks
     of_labs: tuple[Path, ...]
+    is_thorough: bool
+    """Whether to load the strong network too, which an easy picture does not need."""
 
     def __call__(self) -> str:
         from daemon.worker.photo import load_models
@@ -69,30 +72,57 @@ class CheckModels:
                 from models.mri.segmentation import VolumeSegmenter
 
                 VolumeSegmenter(path, task)
-        return load_models(self.default, self.of_labs)
+        return load_models(self.default, self.of_labs, self.is_thorough)
 
 
 @dataclass(frozen=True)
 class TraceOutline:
     content: bytes
-    frame: tuple[int, int]
+    original: Original
+    pieces: str | None = None
+    holes: str | None = None
 
     def __call__(self) -> Outline:
+        from daemon.readers.masks import decode_outline
+        from daemon.worker.correcting import pixels_of
         from daemon.worker.outline import trace_outline
+        from models.framing import to_grey
 
-        return trace_outline(self.content, self.frame)
+        mask = decode_outline(self.content, self.original.frame)
+        return trace_outline(mask, to_grey(pixels_of(self.original)), self.pieces, self.holes)
+
+
+@dataclass(frozen=True)
+class Propose:
+    """A mask for the editor: from a file's content, of the object at a point, or one network's."""
+
+    original: Original
+    model: Path | None
+    wanted: "bytes | tuple[int, int] | Opinion"
+
+    def __call__(self) -> bytes:
+        from daemon.readers.masks import decode_outline
+        from daemon.worker import correcting
+        from models.objects import as_png
+
+        if isinstance(self.wanted, bytes):
+            mask = decode_outline(self.wanted, self.original.frame)
+        elif isinstance(self.wanted, tuple):
+            mask = correcting.object_at(self.original, self.model, self.wanted)
+        else:
+            mask = correcting.opinion_on(self.original, self.model, self.wanted)
+        return as_png(mask)
 
 
 @dataclass(frozen=True)
 class ShowOriginal:
-    path: str
-    sha256: str | None
+    original: Original
 
-    def __call__(self) -> bytes | None:
-        from daemon.worker.photo import show_original
+    def __call__(self) -> bytes:
+        from daemon.worker.correcting import shown
 
-        return show_original(Path(self.path), self.sha256)
+        return shown(self.original)
 
 
-def model_check(config: "Config") -> CheckModels:
-    return CheckModels(networks_for(config, ""), tuple(config.model.labs.values()))
+def model_check(config: "Config", is_thorough: bool = False) -> CheckModels:
+    return CheckModels(networks_for(config, ""), tuple(config.model.labs.values()), is_thorough)

@@ -2,27 +2,22 @@
 
 import hashlib
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
 from xxhash import xxh3_128_hexdigest
 
-from daemon.errors import UserError
-from daemon.readers.files import decode, read_content, read_picture
+from daemon.readers.files import read_content, read_picture
 from daemon.worker.networks import Networks, loaded
 from daemon.worker.outline import stored_outline
 from models import preview
 from models.arrays import Array
 from models.cysticity import WARNING_PROBABILITY, CystClassifier
-from models.features.shape import measure_shape
 from models.quality import assess, is_mask
-from models.segmenter import Segmenter
+from models.segmenter import Segmentation, Segmenter
 from models.weights import SHIPPED_MODEL
 from tracker.model import Feature, Outline, Picture, Reading
-
-LARGEST_SHOWN_SIDE = 3000
 
 cv2.setNumThreads(1)
 
@@ -31,15 +26,17 @@ def segmenter_for(model: Path | None) -> Segmenter:
     return loaded(Segmenter, model or SHIPPED_MODEL)
 
 
-def load_models(networks: Networks, of_labs: Iterable[Path]) -> str:
+def load_models(networks: Networks, of_labs: Iterable[Path], is_thorough: bool) -> str:
     for model in of_labs:
         segmenter_for(model)
     if networks.texture:
         import models.features.texture  # noqa: F401
     if networks.cysts:
         loaded(CystClassifier, networks.cysts)
-    network = segmenter_for(networks.outline).network
-    return f"{network.name} on {network.device}"
+    segmenter = segmenter_for(networks.outline)
+    if is_thorough and segmenter.strong:
+        segmenter.strong.load()
+    return f"{segmenter.network.name} on {segmenter.network.device}"
 
 
 def measure_photograph(path: Path, networks: Networks) -> Reading:
@@ -58,21 +55,28 @@ def measure_photograph(path: Path, networks: Networks) -> Reading:
     )
 
 
+def outline_of(segmentation: Segmentation, model: str) -> Outline:
+    quality, drawn = assess(segmentation), [one.outline for one in segmentation.objects]
+    outline = stored_outline(segmentation.grey, drawn, model, quality.of_objects)
+    return replace(
+        outline,
+        flags=outline.flags + quality.of_picture,
+        confidence=quality.confidence,
+        blur=quality.blur,
+    )
+
+
 def _outline(pixels: Array, networks: Networks) -> Outline:
     segmenter = segmenter_for(networks.outline)
     segmentation = segmenter.segment(pixels)
-    shape = measure_shape(segmentation.outline.patch)
-    outline = replace(
-        stored_outline(segmentation.outline, shape, segmenter.network.name),
-        **vars(assess(segmentation, shape)),
-    )
-    if networks.texture and shape:
+    outline = outline_of(segmentation, segmenter.network.name)
+    if networks.texture and outline.area_px:
         from models.features.texture import measure_texture
 
         texture = measure_texture(pixels, segmentation.outline).items()
         features = (Feature(name, "", value) for name, value in texture)
         outline = replace(outline, features=(*outline.features, *features))
-    if networks.cysts and shape:
+    if networks.cysts and outline.area_px:
         classifier = loaded(CystClassifier, networks.cysts)
         probability = classifier.probability(pixels)
         outline = replace(
@@ -82,11 +86,3 @@ def _outline(pixels: Array, networks: Networks) -> Outline:
             features=(*outline.features, Feature("cyst_probability", "", probability)),
         )
     return outline
-
-
-def show_original(path: Path, sha256: str | None) -> bytes | None:
-    """None if the file is gone or is no longer the one that was measured."""
-    with suppress(OSError, UserError):
-        if hashlib.sha256(content := read_content(path)).hexdigest() == sha256:
-            return preview.jpeg(decode(content).pixels, LARGEST_SHOWN_SIDE, 90)
-    return None

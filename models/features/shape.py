@@ -1,4 +1,4 @@
-"""PyRadiomics' nine `shape2D` features, with equivalent diameter and solidity."""
+"""PyRadiomics' nine `shape2D` features, with two more diameters and solidity."""
 
 import math
 from dataclasses import dataclass, field, fields
@@ -18,7 +18,7 @@ _HORIZONTAL_CUTS, _VERTICAL_CUTS = [3, 12], [5, 10]
 _PIXEL_EDGE_MIDPOINTS = np.array([[1, 0], [-1, 0], [0, 1], [0, -1]], np.int32)
 
 
-def _feature(unit: str) -> Any:
+def feature(unit: str) -> Any:
     return field(metadata={"unit": unit})
 
 
@@ -28,35 +28,34 @@ class Shape:
 
     area: float
     """The number of pixels times the area of one (PixelSurface)."""
-    mesh_area: float = _feature("px2")
+    mesh_area: float = feature("px2")
     """Enclosed by the marching-squares contour (MeshSurface)."""
-    perimeter: float = _feature("px")
+    perimeter: float = feature("px")
     """The length of that contour, around holes too."""
-    max_diameter: float = _feature("px")
+    max_diameter: float = feature("px")
     """The greatest distance between two points of that contour."""
-    major_axis: float = _feature("px")
+    major_axis: float = feature("px")
     """Four times the larger principal standard deviation of the pixel centres."""
-    minor_axis: float = _feature("px")
-    equivalent_diameter: float = _feature("px")
+    minor_axis: float = feature("px")
+    equivalent_diameter: float = feature("px")
     """Of the circle with the same area."""
-    elongation: float = _feature("")
+    elongation: float = feature("")
     """Minor over major axis: 1 for a disc, 0 for a line."""
-    sphericity: float = _feature("")
+    sphericity: float = feature("")
     """The perimeter of a circle of equal mesh area over the perimeter, above 0 and below 1."""
-    solidity: float = _feature("")
+    solidity: float = feature("")
     """Mesh area over the area of the contour's convex hull, above 0 and at most 1."""
+    min_diameter: float = feature("px")
+    """The narrowest gap that the contour can pass through (the least Feret diameter)."""
 
-    @property
-    def perimeter_area_ratio(self) -> float:
-        return self.perimeter / self.mesh_area
 
-    def features(self) -> list[tuple[str, str, float]]:
-        """The name, unit and value of each but the area, for a pixel size of 1."""
-        return [
-            (declared.name, declared.metadata["unit"], getattr(self, declared.name))
-            for declared in fields(self)
-            if declared.metadata
-        ]
+def features_of(measured: Any) -> list[tuple[str, str, float]]:
+    """The name, unit and value of each field that is declared as a `feature`."""
+    return [
+        (declared.name, declared.metadata["unit"], getattr(measured, declared.name))
+        for declared in fields(measured)
+        if declared.metadata
+    ]
 
 
 def measure_shape(mask: Mask, pixel_size: tuple[float, float] = (1.0, 1.0)) -> Shape | None:
@@ -81,6 +80,8 @@ def measure_shape(mask: Mask, pixel_size: tuple[float, float] = (1.0, 1.0)) -> S
     minor_axis, major_axis = 4 * np.sqrt(variances.clip(0))
     hull = _doubled_mesh_hull(padded)
     corners = hull[:, 0] * (width / 2) + 1j * hull[:, 1] * (height / 2)
+    sides = np.roll(corners, 1) - corners
+    heights = ((corners[:, None] - corners) * np.conj(sides / np.abs(sides))).imag
     area, scaled_mesh_area = moments["m00"] * width * height, mesh_area * width * height
     return Shape(
         area=area,
@@ -93,6 +94,7 @@ def measure_shape(mask: Mask, pixel_size: tuple[float, float] = (1.0, 1.0)) -> S
         elongation=float(minor_axis / major_axis) if major_axis else 1.0,
         sphericity=2 * math.sqrt(math.pi * scaled_mesh_area) / float(perimeter),
         solidity=mesh_area / (cv2.contourArea(hull) / 4),
+        min_diameter=float(np.abs(heights).max(axis=0).min()),
     )
 
 

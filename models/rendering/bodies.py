@@ -19,6 +19,8 @@ class Body:
     radius: float
     depth: Array
     """Pixels from the edge: positive inside, negative outside."""
+    hollow: Array | None = None
+    """The same for a large cyst, or a pale lobe, that is part of it."""
 
     @property
     def coverage(self) -> Array:
@@ -61,6 +63,14 @@ def place(canvas: Canvas, profile: Array, centre: Point, radius: float) -> Body:
     return Body(centre, radius, edge - distance)
 
 
+def body_of(inside: Array) -> Body:
+    filled = inside.astype(np.uint8)
+    inner, outer = (cv2.distanceTransform(side, cv2.DIST_L2, 5) for side in (filled, 1 - filled))
+    rows, columns = np.nonzero(filled)
+    centre = (float(columns.mean()), float(rows.mean()))
+    return Body(centre, math.sqrt(len(rows) / math.pi), blur(inner - outer, 0.8))
+
+
 def blob(canvas: Canvas, centre: Point, radius: float, roughness: float = 0.1) -> Body:
     return place(canvas, random_profile(canvas.rng, roughness), centre, radius)
 
@@ -82,6 +92,10 @@ def random_body(
         profile = np.roll(real, canvas.count(0, DIRECTIONS)) ** canvas.between(0.8, 1.5)
     else:
         profile = random_profile(canvas.rng, canvas.log_between(0.02, 0.25))
+    if canvas.chance(0.08):
+        return _folded(canvas, centre, radius)
+    if canvas.chance(0.13):
+        return with_hollow(canvas, place(canvas, profile, centre, radius * 0.78))
     if not canvas.chance(0.25):
         return place(canvas, profile, centre, radius)
     core = place(canvas, profile, centre, radius * 0.9)
@@ -91,3 +105,29 @@ def random_body(
         bud_centre = edge_point(canvas, core, bud_radius * canvas.between(-0.7, 0.3))
         depth = np.maximum(depth, blob(canvas, bud_centre, bud_radius).depth)
     return Body(centre, radius, blur(depth, radius * 0.025))
+
+
+def _folded(canvas: Canvas, centre: Point, radius: float) -> Body:
+    """A long body that bends, and so has no radius in some directions."""
+    headings = canvas.between(0, math.tau) + np.cumsum(
+        canvas.rng.normal(0, 0.6, canvas.count(3, 6))
+    )
+    path = np.cumsum(np.column_stack([np.cos(headings), np.sin(headings)]), axis=0) * radius * 0.45
+    parts = [
+        blob(canvas, (x, y), radius * canvas.between(0.42, 0.68)).depth
+        for x, y in (path - path.mean(axis=0) + centre).tolist()
+    ]
+    return Body(centre, radius, blur(np.max(parts, axis=0), radius * 0.05) + radius * 0.02)
+
+
+def with_hollow(canvas: Canvas, core: Body) -> Body:
+    """With one or two clear swellings, each up to the size of the core."""
+    swellings = []
+    for _ in range(canvas.count(1, 2)):
+        size = core.radius * canvas.between(0.35, 1)
+        where = edge_point(canvas, core, size * canvas.between(-0.5, 0.45))
+        swellings.append(blob(canvas, where, size, canvas.log_between(0.03, 0.15)).depth)
+    outer = np.max(swellings, axis=0)
+    hollow = np.minimum(outer, core.radius * canvas.between(0, 0.3) - core.depth)
+    whole = blur(np.maximum(core.depth, outer), core.radius * 0.03)
+    return Body(core.centre, core.radius * 1.2, whole, hollow)

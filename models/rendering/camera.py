@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from models.arrays import Array
+from models.framing import resized
 from models.rendering.canvas import Canvas, blur
 
 
@@ -20,6 +21,9 @@ def photograph(canvas: Canvas, light: Array, plain: bool = False) -> Array:
     if not plain and canvas.chance(0.2):
         image += (float(image.mean()) - image) * canvas.between(0, 0.5)
     image += canvas.noise(1) * canvas.log_between(0.001, 0.018)
+    if not plain and canvas.chance(0.15):  # a close look at a small organoid has few pixels
+        few = np.divide(image.shape[::-1], canvas.log_between(1.5, 4.5)).astype(int).tolist()
+        image = resized(resized(image, few), image.shape[::-1])
     picture: Array = (np.clip(image, 0, 1) * 255 + 0.5).astype(np.uint8)
     if not plain and canvas.chance(0.15):
         burn_scale_bar(canvas, picture)

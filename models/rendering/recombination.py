@@ -8,10 +8,11 @@ import numpy as np
 from models.arrays import Array
 from models.framing import resized
 from models.rendering import surroundings, vessel
-from models.rendering.bodies import Body
+from models.rendering.bodies import Body, body_of, with_hollow
 from models.rendering.camera import photograph
 from models.rendering.canvas import Canvas, blur, step
 from models.rendering.scenes import Scene, add_clumps, random_framing
+from models.rendering.tissue import draw_tissue
 
 
 def recombined_scene(canvas: Canvas, real: Scene) -> Scene:
@@ -19,7 +20,11 @@ def recombined_scene(canvas: Canvas, real: Scene) -> Scene:
     light, coverage = moved.picture, moved.coverage
     inside = (coverage > 0.5).astype(np.uint8)
     if 20 < inside.sum() < inside.size:
-        light = _in_new_company(canvas, light, _body_of(inside))
+        body = body_of(inside)
+        if canvas.chance(0.1):
+            light, body = _swollen(canvas, light, body)
+            coverage = np.maximum(coverage, body.coverage)
+        light = _in_new_company(canvas, light, body)
     return Scene(photograph(canvas, np.maximum(light, 0)), coverage)
 
 
@@ -53,12 +58,13 @@ def _reframed(canvas: Canvas, real: Scene) -> Scene:
     return Scene(warp(picture).astype(np.float32) / 255, warp(coverage))
 
 
-def _body_of(inside: Array) -> Body:
-    inner = cv2.distanceTransform(inside, cv2.DIST_L2, 5)
-    outer = cv2.distanceTransform(1 - inside, cv2.DIST_L2, 5)
-    rows, columns = np.nonzero(inside)
-    centre = (float(columns.mean()), float(rows.mean()))
-    return Body(centre, math.sqrt(len(rows) / math.pi), blur(inner - outer, 0.8))
+def _swollen(canvas: Canvas, light: Array, body: Body) -> tuple[Array, Body]:
+    """The real organoid with a rendered cyst or pale lobe."""
+    whole = with_hollow(canvas, body)
+    drawn = draw_tissue(canvas, light, blur(light, body.radius * 0.1), whole)
+    kept = step(body.depth - body.radius * 0.04, body.radius * 0.12)
+    near = step(whole.depth - body.depth - 1, 2)
+    return light + (drawn - light) * near * (1 - kept), whole
 
 
 def _in_new_company(canvas: Canvas, light: Array, body: Body) -> Array:
@@ -79,6 +85,8 @@ def _in_new_company(canvas: Canvas, light: Array, body: Body) -> Array:
         field = add_clumps(canvas, vessel.litter(canvas, field, body.radius), body)
     if canvas.chance(0.25):
         field = surroundings.surround(canvas, field, body)
+    elif body.hollow is None and canvas.chance(0.12):
+        field = light = surroundings.skirt(canvas, field + (light - field) * body.coverage, body)
     mottling = np.exp(canvas.clouds(body.radius * 0.7) * canvas.between(0, 0.12))
     soiled: Array = (field + (light - field) * step(body.depth, 2)) * mottling
     return soiled

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from models.arrays import Array
+from models.objects import components
 from models.rendering import surroundings, vessel
 from models.rendering.bodies import Body, blob, edge_point, place, random_body, random_profile
 from models.rendering.camera import photograph
@@ -21,13 +23,31 @@ class Scene:
     """8-bit grey."""
     coverage: Array
     """The share of each pixel that is organoid."""
+    seams: Array | None = None
+    """Where two organoids touch."""
+
+    @cached_property
+    def is_single(self) -> bool:
+        """Whether it shows one organoid, with some background to spare."""
+        inside = self.coverage > 0.5
+        return bool(components(inside).max() == 1 and 0.002 < inside.mean() < 0.8)
+
+
+def seams_of(labels: Array) -> Array:
+    """A band along each border between two labels, a fifth of their radius wide."""
+    radius = math.sqrt(np.count_nonzero(labels) / max(1, len(np.unique(labels)) - 1) / math.pi)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * max(3, round(radius * 0.11)) + 1,) * 2)
+    numbers = labels.astype(np.float32)
+    lowest = cv2.erode(np.where(labels > 0, numbers, np.float32(1e6)), disc)
+    seams: Array = cv2.dilate(numbers, disc) > lowest
+    return seams
 
 
 def random_framing(canvas: Canvas) -> tuple[tuple[float, float], float]:
     """An organoid's centre and radius: in a close-up, or anywhere in a whole field."""
     middle = (canvas.width / 2, canvas.height / 2)
     if canvas.chance(0.45):
-        radius = canvas.span * canvas.between(0.22, 0.38)
+        radius = canvas.span * canvas.between(0.22, 0.43)
         return canvas.away_from(middle, canvas.span * canvas.between(0, 0.07)), radius
     radius = canvas.span * canvas.log_between(0.05, 0.55)
     if canvas.chance(0.2):
@@ -40,7 +60,7 @@ def training_scene(canvas: Canvas, real_profiles: Sequence[Array] = ()) -> Scene
     centre, radius = random_framing(canvas)
     clear_light = vessel.illumination(canvas, centre, radius)
     light = vessel.litter(canvas, clear_light, radius)
-    coverage = canvas.filled(0)
+    coverage, labels = canvas.filled(0), canvas.filled(0)
     empty = canvas.chance(0.07)
     if canvas.chance(0.5 if empty else 0.07):
         for _ in range(canvas.count(1, 3)):
@@ -53,10 +73,15 @@ def training_scene(canvas: Canvas, real_profiles: Sequence[Array] = ()) -> Scene
         for organoid in [*_neighbours(canvas, body, real_profiles), body]:
             light = draw_tissue(canvas, light, clear_light, organoid)
             coverage = np.maximum(coverage * step(-organoid.depth - 2, 1), organoid.coverage)
+            labels[organoid.depth > 0] = labels.max() + 1
+        if labels.max() == 1 and body.hollow is None and canvas.chance(0.13):
+            light = surroundings.skirt(canvas, light, body)
     if canvas.chance(0.05):
         surround = vessel.field_stop(canvas)
         light, coverage = light * surround, coverage * (surround > 0.4)
-    return Scene(photograph(canvas, light), coverage)
+    return Scene(
+        photograph(canvas, light), coverage, seams_of(labels) if labels.max() > 1 else None
+    )
 
 
 def add_clumps(canvas: Canvas, light: Array, body: Body) -> Array:

@@ -65,6 +65,23 @@ def cuff(canvas: Canvas, light: Array, body: Body) -> Array:
     return covered
 
 
+def skirt(canvas: Canvas, light: Array, body: Body) -> Array:
+    """Packed outgrowth that carries on from the drawn body: paler, finely grained, and with a rim
+    that is often plainer than the body's own.
+    """
+    lopsided = np.exp(0.8 * canvas.noise(body.radius * 0.9))
+    reach = body.radius * np.minimum(canvas.log_between(0.07, 0.3) * lopsided, 0.6)
+    rim = ridge(body.depth - body.radius * 0.04, body.radius * 0.05) + 1e-6
+    at_rim = blur(light * rim, body.radius * 0.25) / blur(rim, body.radius * 0.25)
+    paler = step(-body.depth - body.radius * 0.02, body.radius * canvas.log_between(0.05, 0.3))
+    level = at_rim + (float(np.quantile(light, 0.85)) - at_rim) * canvas.between(0.25, 0.8) * paler
+    grain = canvas.noise(max(canvas.unit, body.radius * canvas.log_between(0.012, 0.04)))
+    sheet = step(body.depth + reach, max(1, body.radius * canvas.log_between(0.015, 0.1)))
+    outside = sheet * step(-body.depth, body.radius * canvas.log_between(0.03, 0.12))
+    covered: Array = light + (level * np.exp(grain * canvas.between(0.02, 0.08)) - light) * outside
+    return covered
+
+
 def fringe(canvas: Canvas, light: Array, body: Body) -> Array:
     """Single cells stuck to the surface."""
     size = max(0.7, body.radius * canvas.log_between(0.015, 0.08))

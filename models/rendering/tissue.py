@@ -16,6 +16,8 @@ def draw_tissue(
     density = (_translucent if translucent else _dense)(canvas, body, inward)
     if plain:
         density = np.maximum(density, 0.8 + inward)
+    if body.hollow is not None:
+        density = _with_hollow(canvas, body, body.hollow, density)
 
     # Thick tissue scatters, so it hides what is behind it and can outshine a dark rim.
     behind = clear_light + (light - clear_light) * canvas.between(0, 0.8)
@@ -91,3 +93,17 @@ def _with_cyst(canvas: Canvas, body: Body, density: Array) -> Array:
     wall = ridge(np.minimum(cyst.depth, body.depth - 1), max(1, body.radius * 0.03))
     hollow: Array = density + (canvas.between(0.1, 0.6) - density) * fluid + 0.5 * wall
     return hollow
+
+
+def _with_hollow(canvas: Canvas, body: Body, hollow: Array, density: Array) -> Array:
+    """Fluid or thin tissue, under a wall that is seen edge on at the rim."""
+    share = step(hollow + body.radius * 0.06, body.radius * canvas.log_between(0.05, 0.5))
+    thin = canvas.log_between(0.05, 0.7) + canvas.clouds(
+        body.radius * canvas.log_between(0.05, 0.4)
+    ) * canvas.between(0.01, 0.1)
+    width = max(0.9, body.radius * canvas.log_between(0.012, 0.09))
+    wall = ridge(body.depth - width * 0.7, width) * canvas.between(0.25, 1)
+    cleared: Array = (
+        density + (thin + wall * np.exp(0.3 * canvas.noise(body.radius * 0.5)) - density) * share
+    )
+    return cleared

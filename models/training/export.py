@@ -21,6 +21,7 @@ def export(
     path: Path,
     metadata: Mapping[str, str],
     free_axes: Sequence[int] = (),
+    fold: bool = False,
 ) -> float:
     """Writes `path`, and returns the largest difference from PyTorch's logits on `example`."""
     buffer = io.BytesIO()
@@ -34,7 +35,7 @@ def export(
             input_names=["picture"],
             output_names=["logits"],
             dynamic_axes={"picture": {axis: f"side_{axis}" for axis in free_axes}},
-            do_constant_folding=False,
+            do_constant_folding=fold,
             opset_version=17,
             dynamo=False,
         )
@@ -52,8 +53,9 @@ def export(
     return difference
 
 
-def load_exported(network: nn.Module, path: Path) -> None:
-    graph = onnx.load(path).graph
+def load_exported(network: nn.Module, path: Path, content: bytes = b"") -> None:
+    """`content` is for a network that lies within the file."""
+    graph = onnx.load_from_string(content or path.read_bytes()).graph
     stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
     for node in graph.node:  # equal tensors are stored once
         if node.op_type == "Identity" and node.input[0] in stored:

@@ -30,7 +30,7 @@ def loss_of(logits: Tensor, truth: Tensor, dice_weight: float) -> Tensor:
     cross_entropy = functional.binary_cross_entropy_with_logits(logits, truth)
     if not dice_weight:
         return cross_entropy
-    predicted, truth = logits.sigmoid().flatten(1), truth.flatten(1)
+    predicted, truth = logits.sigmoid().flatten(2).flatten(0, 1), truth.flatten(2).flatten(0, 1)
     # The constant keeps an empty picture's loss finite.
     dice = (2 * (predicted * truth).sum(1) + 20) / (predicted.sum(1) + truth.sum(1) + 20)
     return cross_entropy + dice_weight * (1 - dice.mean())
@@ -53,6 +53,7 @@ def fit(
     optimiser = torch.optim.AdamW(
         network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
     )
+    is_quick_in_16_bits = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
     done = 0
     if checkpoint and checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device)
@@ -64,7 +65,9 @@ def fit(
     recent_loss = 0.0
     for step, (pictures, truth) in zip(progress, batches, strict=False):
         optimiser.param_groups[0]["lr"] = recipe.learning_rate * pace(step)
-        loss = loss_of(network(pictures.to(device)), truth.to(device), recipe.dice_weight)
+        with torch.autocast(device, torch.bfloat16, enabled=is_quick_in_16_bits):
+            logits = network(pictures.to(device))
+        loss = loss_of(logits.float(), truth.to(device), recipe.dice_weight)
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(network.parameters(), 2.0 * max(1, recipe.dice_weight))

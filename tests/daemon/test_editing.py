@@ -3,9 +3,9 @@ import io
 import cv2
 import numpy as np
 import pytest
-from roifile import ROI_TYPE, ImagejRoi
+from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi
 
-from tests.support import LAB_A_SCALE, about, encoded, needs, pdf_text, with_comment
+from tests.support import LAB_A_SCALE, about, encoded, needs, pdf_text, rendered, with_comment
 
 NAME = "org01_wt_d02_LabA"
 SQUARE = np.zeros((768, 1024), np.uint8)
@@ -18,10 +18,18 @@ def npy(array):
     return buffer.getvalue()
 
 
-def correct(lab, content, status=0):
+def correct(lab, content, status=0, *options):
     (lab.folder / "outline").write_bytes(content)
     return lab(
-        "correct", NAME, lab.folder / "outline", "--by", "Kim", "--reason", "debris", status=status
+        "correct",
+        NAME,
+        lab.folder / "outline",
+        "--by",
+        "Kim",
+        "--reason",
+        "debris",
+        *options,
+        status=status,
     )
 
 
@@ -33,6 +41,12 @@ def test_every_form_of_outline_gives_its_area(lab):
         (encoded(SQUARE, ".png"), 60_000),
         (encoded(SQUARE * 255, ".bmp"), 60_000),
         (encoded(255 - SQUARE * 255, ".tif"), 60_000),
+        (encoded(SQUARE + 1, ".png"), 60_000),
+        (encoded(2 - SQUARE, ".png"), 60_000),
+        (encoded(255 - np.dstack([SQUARE, SQUARE, SQUARE * 0]) * 255, ".png"), 60_000),
+        (encoded(cv2.blur(SQUARE * 255, (5, 5)), ".png"), 60_000),
+        (encoded(SQUARE * 255, ".jpg"), 60_000),
+        (npy(SQUARE * 0.9), 60_000),
         (npy(SQUARE[..., None].astype(bool)), 60_000),
         (ImagejRoi(roitype=ROI_TYPE.RECT, **corners).tobytes(), 60_000),
         (ImagejRoi(roitype=ROI_TYPE.OVAL, **corners).tobytes(), np.pi * 15_000),
@@ -49,7 +63,48 @@ def test_a_bad_outline_changes_nothing(lab):
     assert "picture's size" in correct(lab, encoded(SQUARE[:500], ".png"), 1)
     assert "empty" in correct(lab, encoded(SQUARE * 0, ".png"), 1)
     assert "not a mask" in correct(lab, photo.read_bytes(), 1)
+    assert "not a mask" in correct(lab, encoded(rendered() // 12, ".png"), 1)
+    assert "blank" in correct(lab, encoded(SQUARE * 0 + 255, ".png"), 1)
+    ring = cv2.circle(SQUARE * 0, (500, 400), 150, 255, 12)
+    assert "--holes" in correct(lab, encoded(ring, ".png"), 1)
+    assert "not closed" in correct(
+        lab, encoded(ring * (np.arange(1024) < 600).astype("u1"), ".png"), 1
+    )
+    assert "--pieces" in correct(
+        lab, encoded(cv2.circle(SQUARE.copy(), (900, 90), 5, 1, -1), ".png"), 1
+    )
     assert lab.areas() == before
+
+
+def test_a_black_mask_that_covers_a_corner_is_not_read_inside_out(lab):
+    lab.photograph(f"{NAME}.jpg", organoids=((0.08, 0.1, 90_000),))
+    lab.ingest()
+    mask = cv2.circle(SQUARE * 0 + 255, (80, 75), 170, 0, -1)
+    correct(lab, encoded(mask, ".png"))
+    assert lab.rows("SELECT area_px, flags FROM measurements") == [
+        ((mask == 0).sum(), "cut_by_frame")
+    ]
+
+
+def test_pieces_and_holes_are_settled_as_asked(lab):
+    lab.photograph(f"{NAME}.jpg")
+    lab.ingest()
+    labels = SQUARE.copy()
+    labels[150:160, 250:260], labels[100:200, 500:600] = 0, 2
+    correct(lab, encoded(labels, ".png"), 0, "--pieces", "separate", "--holes", "keep")
+    assert lab.column("SELECT area_px FROM objects ORDER BY object") == [59_800, 10_000]
+    correct(lab, encoded(labels, ".png"), 0, "--pieces", "largest", "--holes", "fill")
+    assert lab.column("SELECT area_px FROM objects") == [59_900]
+
+
+def test_a_spline_roi_is_the_curve_and_not_its_knots(lab):
+    lab.photograph(f"{NAME}.jpg")
+    lab.ingest()
+    turn = np.arange(8) * np.pi / 4
+    roi = ImagejRoi.frompoints(400 + 150 * np.column_stack([np.cos(turn), np.sin(turn)]))
+    roi.options |= ROI_OPTIONS.SPLINE_FIT
+    correct(lab, roi.tobytes())
+    assert lab.areas() == [pytest.approx(np.pi * 150**2, rel=0.005)]
 
 
 def test_a_correction_survives_reprocess_and_renaming_and_can_be_undone(lab):

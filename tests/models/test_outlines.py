@@ -18,9 +18,9 @@ def segment(tmp_path, pictures):
 
 
 def test_the_model_is_small_and_names_no_path():
-    content = SHIPPED_MODEL.read_bytes()
-    assert len(content) < 15_000_000
-    assert b"site-packages" not in content
+    contents = [path.read_bytes() for path in SHIPPED_MODEL.parent.glob("*.onnx")]
+    assert sum(map(len, contents)) < 40_000_000
+    assert not any(b"site-packages" in content for content in contents)
 
 
 @pytest.mark.parametrize("size", [(1024, 768), (300, 900), (1600, 400), (151, 149)])

@@ -19,7 +19,6 @@ PYRADIOMICS_NAMES = {
     "MeshSurface": "mesh_area",
     "MinorAxisLength": "minor_axis",
     "Perimeter": "perimeter",
-    "PerimeterSurfaceRatio": "perimeter_area_ratio",
     "PixelSurface": "area",
     "Sphericity": "sphericity",
 }
@@ -27,7 +26,8 @@ masks = arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=12)).filter(n
 
 
 def nine(shape):
-    return {name: getattr(shape, attribute) for name, attribute in PYRADIOMICS_NAMES.items()}
+    eight = {name: getattr(shape, attribute) for name, attribute in PYRADIOMICS_NAMES.items()}
+    return eight | {"PerimeterSurfaceRatio": shape.perimeter / shape.mesh_area}
 
 
 @needs_data

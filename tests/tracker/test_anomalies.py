@@ -146,7 +146,7 @@ def test_shape_outliers_and_disintegration(lab):
     long = cv2.ellipse(np.zeros((768, 1024), np.uint8), (512, 384), (260, 73), 0, 0, 360, 1, -1)
     ragged = cv2.circle(np.zeros((768, 1024), np.uint8), (512, 384), 135, 1, -1)
     ragged[:, ::24] = ragged[:, 1::24] = 0
-    ragged[:384, 430:560] = 0
+    ragged[:384, 430:560], ragged[390:400, 380:644] = 0, 1
     for photo, mask in ((photos[-1], long), (photos[-2], ragged)):
         (lab.folder / "mask.png").write_bytes(encoded(mask, ".png"))
         lab("correct", photo, lab.folder / "mask.png")

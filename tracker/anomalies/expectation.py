@@ -16,6 +16,7 @@ USUAL_SPREAD = 0.065
 SMALLEST_SURPRISE = 0.24
 SPREADS_PER_SURPRISE = 2.6
 WIDEST_TOLERANCE, WIDEST_FIRST_TOLERANCE = 0.55, 0.95  # many faults at once inflate the spread
+NARROWEST_POOLED_TOLERANCE = 0.9  # with no history, a runt cannot be told from a fault
 NEAR_MISS = 0.13
 SMALLEST_OBJECTIVE_ERROR = 0.95  # 5x for 10x is 1.39
 LARGEST_LONE_FALL, LARGEST_FALL_AT_EVENT = 0.45, 1.05
@@ -110,6 +111,7 @@ class Forecaster:
         tolerance = max(SMALLEST_SURPRISE, (SPREADS_PER_SURPRISE if reference else 3.2) * spread)
         tolerance *= 1 + max(0, 7 - count) * (0.05 if reference else 0.12)
         tolerance = min(tolerance, WIDEST_TOLERANCE if reference else WIDEST_FIRST_TOLERANCE)
+        tolerance = max(tolerance, NARROWEST_POOLED_TOLERANCE * point.is_pooled)
         return Expectation(point, point.log_area - expected, tolerance, reference, count - 1)
 
     def _trend(

@@ -24,25 +24,17 @@ FLAG_MESSAGES = {
     " matched voxel by voxel. Check the outlines on the slices.",
     "no_organoid": "No organoid was found, so there is no size."
     " Retake the picture, or draw the outline.",
-    "several_organoids": "There are {count} organoids in the picture;"
-    " the outline is the largest, with any that touch it."
-    " Retake it with one, or correct the outline.",
+    "several_organoids": "There are {count} organoids in the picture, and the size is the"
+    " largest one's. Choose the right one under Fix outline or, if it is a dish, set the"
+    " experiment's pooled_from_day.",
     "cut_by_frame": "The frame cuts the organoid, so its area is a lower bound."
     " Retake it centred or at a lower magnification.",
     "out_of_focus": "The picture is out of focus, so the edge is uncertain. Retake it.",
     "bad_exposure": "The picture is too dark, or the organoid is burnt out."
     " Retake it with another exposure.",
-    "doubtful_outline": "The outline is doubtful (confidence {confidence:.2f}, solidity"
-    " {solidity:.2f}). Look at it, and accept or correct it.",
+    "doubtful_outline": "The outline is doubtful: the model's two opinions agree by"
+    " {confidence:.0%}. Look at it, and accept or correct it.",
 }
-
-
-def flag_message(
-    flag: str, count: int | None, confidence: float | None, solidity: float | None
-) -> str:
-    return FLAG_MESSAGES[flag].format(
-        count=count, confidence=confidence or 0, solidity=solidity or 0
-    )
 
 
 def picture_findings(experiment: Experiment) -> Iterator[Finding]:
@@ -52,7 +44,9 @@ def picture_findings(experiment: Experiment) -> Iterator[Finding]:
                 yield about(
                     point,
                     Kind(flag),
-                    flag_message(flag, point.organoid_count, point.confidence, point.solidity),
+                    FLAG_MESSAGES[flag].format(
+                        count=point.organoid_count, confidence=point.confidence or 0
+                    ),
                 )
         if other := experiment.namesakes.get(point.source_id):
             folder, name = ["", *other.replace("\\", "/").split("/")][-2:]

@@ -45,13 +45,13 @@ class Point:
     question: str | None = None
     doubts: str | None = None
     """Kinds and messages, as JSON."""
+    is_pooled: bool = False
+    """Its id is a dish's, and its size the mean of that dish."""
     moment: Moment = field(init=False)
     log_area: float = field(init=False)
     siblings: str = field(init=False)
     """The name of its group: its clone, unless the sample sheet says more."""
     is_treated: bool = field(init=False, default=False)
-    is_pooled: bool = field(init=False, default=False)
-    """It shares a dish, so its id says nothing about which organoid it is."""
 
     def __post_init__(self) -> None:
         self.siblings = self.clone

@@ -41,14 +41,14 @@ def size_findings(
             if abs(pair.gap) <= LARGEST_DISAGREEMENT
             for point in (pair.one, pair.other)
         } - witnesses.keys()
-        found = {finding.point: finding for finding in _swaps(expected, seconded)}
+        own_sizes = seconded | {p for p, e in expected.items() if abs(e.excess) > SMALLEST_SWAP_EXCESS and _stays_apart(e, forecaster)}
+        found = {finding.point: finding for finding in _swaps(expected, own_sizes)}
         for point, expectation in expected.items():
             if point in found:
                 continue
             if expectation.surprise > (CONFIRMED_SURPRISE if point in confirmed else 1):
-                is_own_size = point in seconded or _stays_apart(expectation, forecaster)
                 found[point] = _explained(
-                    expectation, witnesses.get(point), forecaster, is_own_size
+                    expectation, witnesses.get(point), forecaster, point in own_sizes
                 )
             elif not point.flags and (finding := slow.check(point)):
                 findings.append(finding)
@@ -81,14 +81,14 @@ def _weigh_other_labs(
     return witnesses, confirmed - witnesses.keys()
 
 
-def _swaps(expected: dict[Point, Expectation], seconded: set[Point]) -> Iterator[Finding]:
-    """A picture that another lab's agrees with has the right label."""
+def _swaps(expected: dict[Point, Expectation], own_sizes: set[Point]) -> Iterator[Finding]:
+    """A picture that another lab's or its own next one agrees with has the right label."""
     odd = [
         e
         for point, e in expected.items()
         if abs(e.excess) > SMALLEST_SWAP_EXCESS
         and e.siblings
-        and not (point in seconded or point.is_pooled)
+        and not (point in own_sizes or point.is_pooled)
     ]
     matches = []
     for same_lab in grouped(odd, lambda expectation: expectation.point.lab).values():

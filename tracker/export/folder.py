@@ -57,4 +57,4 @@ def _write_masks(tracker: Tracker, experiment_id: int, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     for one in counting(tracker, experiment_id):
         if one.frame:
-            (folder / f"{file_safe(one.name)}.png").write_bytes(mask_png(tracker, one.source_id))
+            (folder / f"{file_safe(one.name)}.png").write_bytes(mask_png(tracker, one))

@@ -11,7 +11,7 @@ from tracker.store import edits
 from tracker.store.database import Tracker
 from tracker.store.frames import view_of
 
-VIEWS = ("measurements", "organoids", "growth", "anomalies", "files", "features")
+VIEWS = ("measurements", "objects", "organoids", "growth", "anomalies", "files", "features")
 _ORDER = (
     "condition", "clone", "org_id", "day", "day_from", "stage", "stage_from", "lab", "feature",
     "kind", "path",

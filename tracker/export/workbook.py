@@ -14,7 +14,16 @@ from tracker.statistics.diversity import NINE_FEATURES
 from tracker.statistics.labs import TIME
 from tracker.statistics.results import Results
 
-WIDE_MEASURES = ["area_mm2", "equivalent_diameter_um", *NINE_FEATURES, "solidity"]
+WIDE_MEASURES = [
+    "area_mm2",
+    "equivalent_diameter_um",
+    *NINE_FEATURES,
+    "solidity",
+    "min_diameter_um",
+    "darkness",
+    "pale_share",
+    "buds",
+]
 MOST_EXCEL_COLUMNS = 16_384
 
 

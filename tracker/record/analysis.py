@@ -47,7 +47,7 @@ def analyse(tracker: Tracker, experiment_id: int) -> None:
     cystic: dict[int, float] = {}
     for point in experiment.points:
         one = described[point.organoid_id]
-        point.siblings, point.is_pooled = one.siblings, design.is_pooled(point.day)
+        point.siblings = one.siblings
         point.is_treated = not is_vehicle(one.treatment, one.dose)
     for point in (*experiment.points, *experiment.scans):
         if cysts.on(point.organoid_id, point.day):

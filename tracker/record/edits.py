@@ -22,9 +22,10 @@ from tracker.decisions import (
     Step,
     Suffix,
 )
+from tracker.dishes import dish_mean
 from tracker.errors import NameInUseError, RefusedChangeError
-from tracker.model import Label, Measurement, Name, Outline
-from tracker.naming import file_name, in_words
+from tracker.model import FAULTS_OF_THE_PICTURE, Label, Measurement, Name, Outline
+from tracker.naming import counted, file_name, in_words
 from tracker.record.marks import fates
 from tracker.record.rebuild import rules_of, settle
 from tracker.store import edits, experiments, findings, measurements, pictures, places, sources
@@ -199,10 +200,19 @@ class Placing:
 
 
 def correct(tracker: Tracker, one: Measurement, outline: Outline, signature: Signature) -> int:
-    areas = (one.area_px or 0, outline.area_px or 0)
+    """The faults of the picture itself outlive any outline."""
+    earlier = pictures.load_outline(tracker, one.outline_id)
+    lasting = tuple(flag for flag in earlier.flags if flag in FAULTS_OF_THE_PICTURE)
+    outline = replace(outline, flags=outline.flags + lasting, blur=earlier.blur)
+    now = dish_mean(outline) if one.is_pooled else outline
+    areas = (one.area_px or 0, now.area_px or 0)
     change = "{:.0f} to {:.0f} px".format(*areas)
     if one.um_per_px:
         change = "{:.3f} to {:.3f} mm²".format(*(area * one.um_per_px**2 / 1e6 for area in areas))
+    if earlier.others or outline.others:
+        change += (
+            f", and from {earlier.organoid_count} to {counted(1 + len(outline.others), 'object')}"
+        )
     summary = f"Corrected the outline of {one.name} from {change}"
     with tracker.transaction():
         outline_id = pictures.add_outline(tracker, one.picture_id, outline)

@@ -15,7 +15,7 @@ from tracker.record.edits import make, on, undo
 from tracker.record.progress import Progress, progress_of
 from tracker.record.roster import Order, in_order, on_plate, roster
 from tracker.record.slips import forecast_from, slips
-from tracker.store import measurements, rounds
+from tracker.store import experiments, measurements, rounds
 from tracker.store.database import Tracker
 from tracker.store.rounds import Action, Event, Named, Plan, Round, Shot
 from tracker.wells import ids_in, plate_and_well, well_named
@@ -133,13 +133,17 @@ def title_of(plan: Plan) -> str:
 
 def standing_of(tracker: Tracker, one: Round, shots: Sequence[Shot] | None = None) -> Standing:
     shots = rounds.shots_of(tracker, one) if shots is None else shots
+    if is_pooled := experiments.design_of(tracker, one.experiment_id).is_pooled(
+        one.plan.wells[0].day
+    ):
+        shots = [replace(shot, flags=shot.flags_as_a_dish) for shot in shots]
     progress = progress_of(one.plan, one.started, shots, rounds.events_of(tracker, one.id))
     known = rounds.earlier_sizes(tracker, one.experiment_id, one.plan.wells[0])
     histories = [known.get(label.organoid, {}) for label in one.plan.wells]
     last_pictures = {well: own[max(own)][0] for well, own in enumerate(histories) if own}
     attendance = Counter(when for own in histories for when in own)
     times = sorted(when for when, count in attendance.items() if 2 * count > len(last_pictures))
-    recent = [when for when in times if when[-1] == times[-1][-1]][-2:]
+    recent = [when for when in times if when[-1] == times[-1][-1] and not is_pooled][-2:]
     sizes = forecast_from(
         [[math.log(own[t][1]) if t in own else None for t in recent] for own in histories]
     )

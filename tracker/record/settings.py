@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from operator import attrgetter
 
 from tracker.decisions import Recalibrate, Signature, Step
 from tracker.model import Design
@@ -78,5 +79,6 @@ def adopt_design(
     with tracker.transaction():
         experiments.add_design(tracker, experiment_id, design, is_merged)
         experiments.mark_stale(tracker, [experiment_id])
-        if (design.stages, design.plates) != (earlier.stages, earlier.plates):
+        naming = attrgetter("stages", "plates", "pooled_from_day")
+        if naming(design) != naming(earlier):
             settle(tracker, sources.ids_in(tracker, experiment_id))

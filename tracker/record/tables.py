@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tracker.decisions import Describe, Note, Replace, Signature, Step
 from tracker.errors import RefusedChangeError
 from tracker.grouping import grouped
-from tracker.model import IMPORTED, PHOTO, Feature, Measurement, Outline, Source, TableRow
+from tracker.model import IMPORTED, PHOTO, Design, Feature, Measurement, Outline, Source, TableRow
 from tracker.naming import counted, file_name, stage_named
 from tracker.record.captures import same_areas
 from tracker.record.edits import take_effect
@@ -53,13 +53,17 @@ def import_table(
             known = [source for source in known if not source.is_withdrawn]
             organoids = {source.name.label.organoid for source in known if source.name.label}
             earlier = grouped((source for source in known if not source.picture_id), _slot)
-            parts[key] = told_apart(rows, organoids), earlier
+            design = experiments.design_of(tracker, key)
+            parts[key] = (
+                _as_dishes(told_apart(_named_by_dish(rows, design), organoids), design),
+                earlier,
+            )
         varying = {title for rows, _ in parts.values() for title in varying_columns(rows)}
         remarks = [*table.remarks, *_about_columns(table, varying)]
         edit: tuple[int, int] | None = None
         steps, added = [], []
         for key, (rows, earlier) in parts.items():
-            new = _new_rows(rows, earlier, may_replace)
+            new = _new_rows(tracker, rows, earlier, may_replace)
             if not is_placed and len(new) == len(_distinct(rows)):
                 _check_batch(tracker, key, table, new, may_replace)
             latest = {(s.organoid, s.clone): s for s in imported_samples(tracker, key)}
@@ -100,6 +104,31 @@ def _slot(row: TableRow | Source) -> object:
     return name.label and name.label.slot, stage_named(name.suffix), name.take
 
 
+def _named_by_dish(rows: Sequence[TableRow], design: Design) -> list[TableRow]:
+    return [
+        replace(row, name=replace(row.name, label=replace(label, org_id=row.dish)))
+        if (label := row.name.label) and row.dish and design.is_pooled(label.day)
+        else row
+        for row in rows
+    ]
+
+
+def _as_dishes(rows: Sequence[TableRow], design: Design) -> list[TableRow]:
+    """Once organoids are pooled, the rows of one id and day are the objects of one dish."""
+    dishes = []
+    for alike in grouped(rows, _slot).values():
+        if (label := alike[0].name.label) and design.is_pooled(label.day):
+            if len({(row.area_um2 is None, row.area_px is None) for row in alike}) > 1:
+                raise RefusedChangeError(
+                    f"The rows of {label} give their areas in different ways, from"
+                    f" {alike[0].place} on. Use one unit. Nothing was imported."
+                )
+            first, *others = sorted(alike, key=lambda row: -(row.area_um2 or row.area_px or 0))
+            alike = [replace(first, others=tuple(others))]
+        dishes += alike
+    return dishes
+
+
 def _distinct(rows: Sequence[TableRow]) -> list[TableRow]:
     distinct = []
     for first, *others in grouped(rows, _slot).values():
@@ -107,14 +136,18 @@ def _distinct(rows: Sequence[TableRow]) -> list[TableRow]:
             if not same_areas([(row.area_px, first.area_px), (row.area_um2, first.area_um2)]):
                 raise RefusedChangeError(
                     f"{first.place} and {row.place} give different areas for {row.name.label}."
-                    " Delete one, or tell them apart in a `stage` column. Nothing was imported."
+                    " Delete one, or tell them apart in a `stage` column. If they are organoids of"
+                    " one dish, first set the experiment's pooled_from_day. Nothing was imported."
                 )
         distinct.append(first)
     return distinct
 
 
 def _new_rows(
-    rows: Sequence[TableRow], earlier: dict[object, list[Source]], may_replace: bool
+    tracker: Tracker,
+    rows: Sequence[TableRow],
+    earlier: dict[object, list[Source]],
+    may_replace: bool,
 ) -> list[TableRow]:
     new = []
     for row in _distinct(rows):
@@ -122,7 +155,7 @@ def _new_rows(
             new.append(row)
         elif not same_areas(
             [(row.area_px, known[-1].area_px), (row.area_um2, known[-1].stated_area_um2)]
-        ):
+        ) or _dish_differs(tracker, row, known[-1]):
             if not may_replace:
                 raise RefusedChangeError(
                     f"{row.place}: another area for {row.name.label} was imported earlier."
@@ -131,6 +164,16 @@ def _new_rows(
                 )
             new.append(row)
     return new
+
+
+def _dish_differs(tracker: Tracker, row: TableRow, known: Source) -> bool:
+    if not row.others and "several_organoids" not in known.flags:
+        return False
+    areas = [
+        [(one.area_px, sorted(one.features)) for one in outline.others]
+        for outline in (_outline_of(row), pictures.load_outline(tracker, known.outline_id))
+    ]
+    return areas[0] != areas[1]
 
 
 def _check_batch(
@@ -152,10 +195,25 @@ def _check_batch(
         )
 
 
+def _outline_of(row: TableRow) -> Outline:
+    """A lone organoid's area in µm² is kept with its source, and a dish's with each object."""
+
+    def of_object(one: TableRow) -> Outline:
+        stated = one.area_um2 if row.others else None
+        sizes = (
+            ("equivalent_diameter", "px", sources.diameter_of(one.area_px)),
+            ("stated_area", "um2", stated),
+            ("stated_diameter", "um", sources.diameter_of(stated)),
+        )
+        features = tuple(Feature(name, unit, value) for name, unit, value in sizes if value)
+        return Outline(IMPORTED, area_px=one.area_px, features=features)
+
+    first, *others = map(of_object, (row, *row.others))
+    return first.among(others) if others else first
+
+
 def _add(tracker: Tracker, experiment_id: int, edit_id: int, path: str, row: TableRow) -> int:
-    diameter = sources.diameter_of(row.area_px)
-    features = (Feature("equivalent_diameter", "px", diameter),) if diameter else ()
-    outline = Outline(IMPORTED, area_px=row.area_px, features=features)
+    outline = _outline_of(row)
     um_per_px = math.sqrt(row.area_um2 / row.area_px) if row.area_um2 and row.area_px else None
     source_id = sources.add_row(tracker, experiment_id, edit_id, path, row)
     sources.add_reading(tracker, source_id, pictures.add_outline(tracker, None, outline), um_per_px)

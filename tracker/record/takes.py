@@ -6,7 +6,7 @@ from functools import cached_property
 
 from tracker.decisions import Approve, Correct, Exclude, Relabel, Replace, Step
 from tracker.grouping import grouped
-from tracker.model import RETAKE_FLAGS, Doubt, Label, Source
+from tracker.model import RETAKE_FLAGS, Design, Doubt, Label, Source
 from tracker.naming import file_name, name_key, stage_named
 from tracker.record.captures import BORROWED, Trail, is_copy, moved_to
 from tracker.record.identity import Rules, decided, in_force
@@ -38,6 +38,7 @@ class Take:
     """Why it cannot count, whatever other takes there are."""
     doubts: list[Doubt] = field(default_factory=list)
     open_question: str | None = None
+    is_of_a_dish: bool = False
     best: Trail = field(init=False)
 
     @property
@@ -80,7 +81,8 @@ class Take:
 
     @property
     def is_faulty(self) -> bool:
-        return not {*RETAKE_FLAGS, "several_organoids"}.isdisjoint(self.source.flags.split(","))
+        flags = self.source.flags_as_a_dish if self.is_of_a_dish else self.source.flags
+        return not {*RETAKE_FLAGS, "several_organoids"}.isdisjoint(flags.split(","))
 
     @cached_property
     def is_former(self) -> bool:
@@ -117,6 +119,7 @@ def takes_of(
         takes += merged
     for take in takes:
         _choose_file(take, scales, on_picture)
+        take.is_of_a_dish = rules.designs.get(take.experiment_id, Design()).is_pooled(take.day)
     return takes
 
 

@@ -68,6 +68,8 @@ def legend_of_superplot(results: Results) -> str:
                 "Small marks are organoids, and large ones are batch means."
                 if is_several
                 else "Each mark is an organoid.",
+                "Once they are pooled, a dish's mean stands for its organoids."
+                * bool(results.panel.is_pooled[:, results.endpoint].any()),
                 "Bars show the geometric mean with its 95% interval among"
                 f" {'batches' if is_several else 'organoids'}.",
                 "Arrowheads are lower bounds, where the frame cuts."

@@ -48,7 +48,7 @@ def _measuring(results: Results, rows: pd.DataFrame) -> Iterable[str]:
     }:
         used = _listed(f"{model}, {counted(count, 'picture')}" for model, count in models.items())
         yield (
-            f"Outlines were drawn by a convolutional network (name@SHA-256: {used}),"
+            f"Outlines were drawn by neural networks (name@SHA-256: {used}),"
             " and shape features follow PyRadiomics' shape2D definitions."
         )
     if imported := int((rows.model == IMPORTED).sum()):
@@ -106,6 +106,11 @@ def _statistics(results: Results) -> Iterable[str]:
     if results.sizes.empty:
         return
     yield f"The {in_words(results.measure)} was analysed as a logarithm, so means are geometric."
+    if results.sizes.is_pooled.any():
+        yield (
+            "Once organoids were pooled, each dish entered as one unit, by the geometric mean of"
+            " its organoids. Those that the frame cut were left out of that mean."
+        )
     if not results.lab_pairs.empty:
         references = " and ".join(results.by_day.reference_lab.unique())
         yield (

@@ -45,7 +45,15 @@ def headline(results: Results, time: int) -> str:
 
 
 def _in_words(results: Results, ratio: float) -> str:
-    shapes = ("elongation", "sphericity", "solidity", "perimeter_area_ratio")
+    shapes = (
+        "elongation",
+        "sphericity",
+        "solidity",
+        "perimeter_area_ratio",
+        "darkness",
+        "dense_share",
+        "lobes",
+    )
     less, more, much = (
         ("lower", "higher", "high") if results.measure in shapes else ("smaller", "larger", "large")
     )

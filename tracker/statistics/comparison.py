@@ -90,7 +90,25 @@ def _filled(blank: Comparison, found: Contrast | None) -> Comparison:
 
 def _compared(panel: Panel, blank: Comparison, values: Values) -> Comparison:
     own, control = (panel.groups.get(side, []) for side in (blank.condition, blank.control))
-    return _filled(blank, contrast(own, control, values))
+    found = contrast(own, control, values)
+    filled = _filled(blank, found)
+    if not (found and panel.is_pooled[:, blank.time].any()):
+        return filled
+    members = panel.members[:, blank.time] * ~np.isnan(values[:, 0])
+    own_organoids, control_organoids = (
+        round(
+            sum(members[cell.group.rows].sum() for cell in found.cells if cell.is_control == side)
+        )
+        for side in (False, True)
+    )
+    dishes = f"{filled.own_organoids} and {filled.control_organoids}"
+    scope = f"{filled.scope} Each dish counts once ({dishes}), by the mean of its organoids."
+    return replace(
+        filled,
+        own_organoids=own_organoids,
+        control_organoids=control_organoids,
+        scope=scope.strip(),
+    )
 
 
 def _or_else(values: Values, others: Values) -> Values:

@@ -43,6 +43,9 @@ class Panel:
     is_outlier: NDArray[np.bool_]
     is_moved: NDArray[np.bool_]
     """From a near day."""
+    members: Values
+    """How many organoids a size is the mean of: more than one for a dish."""
+    is_pooled: NDArray[np.bool_]
 
     def rows_of(self, condition: str) -> slice:
         groups = self.groups.get(condition)
@@ -77,8 +80,13 @@ def panel_of(
 ) -> Panel:
     """An organoid that two labs photographed gets the mean of their values."""
     rows = on_shared_days(with_phases(on_one_scale(rows), events), primary_day)
-    by_organoid, by_time = rows.groupby([*_GROUP, "organoid_id"]), rows.groupby([*TIME, "phase"])
-    organoids = by_organoid[["org_id", "clone", "plate"]].first().reset_index()
+    by_organoid, by_time = rows.groupby([*_GROUP, "unit"]), rows.groupby([*TIME, "phase"])
+    organoids = (
+        by_organoid[["organoid_id", "org_id", "clone", "plate"]]
+        .first()
+        .reset_index()
+        .drop(columns="unit")
+    )
     times = by_time.size().reset_index()[[*TIME, "phase"]]
     at = by_organoid.ngroup().to_numpy(int) * len(times) + by_time.ngroup().to_numpy(int)
     values = rows[["value", *rows.filter(like="doubt_")]].to_numpy(float)
@@ -97,6 +105,7 @@ def panel_of(
     for (condition, *rest), members in organoids.groupby(_GROUP).indices.items():
         group = Group(*rest, slice(members[0], members[-1] + 1))  # type: ignore[call-arg]
         groups.setdefault(condition, []).append(group)
+    labs = rows.analysed.groupby([at, rows.organoid_id]).transform("sum").clip(lower=1)
     is_cut = rows.left_out == "cut_by_frame"
     return Panel(
         organoids,
@@ -107,4 +116,6 @@ def panel_of(
         doubtful=mean(~rows.analysed & ~is_cut, unless=rows.analysed | is_cut),
         is_outlier=count(rows.analysed & rows.is_warned) > 0,
         is_moved=count(rows.day != rows.taken_on) > 0,
+        members=count(rows.analysed * rows.members / labs),
+        is_pooled=count(rows.is_pooled) > 0,
     )

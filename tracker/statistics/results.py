@@ -1,5 +1,6 @@
 """The one analysis that the PDFs, the page and the exports share, of one batch or of several."""
 
+import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tracker.model import MEASURES, Design, ProtocolEvent
-from tracker.naming import listing
+from tracker.naming import listing, name_key
 from tracker.record.marks import CystMarks
 from tracker.statistics import comparison, growth
 from tracker.statistics.band import batch_bands
@@ -189,9 +190,21 @@ def _rows(
 ) -> tuple[pd.DataFrame, dict[str, Design]]:
     names = experiments.all_experiments(tracker)
     designs = {names[key]: experiments.design_of(tracker, key) for key in experiment_ids}
-    rows = frames.sizes_of(tracker, experiment_ids)
-    pooled_from = rows.experiment.map({name: d.pooled_from_day for name, d in designs.items()})
-    return rows.assign(is_pooled=rows.day >= pooled_from.astype(float)), designs
+    return _by_dish(frames.sizes_of(tracker, experiment_ids)), designs
+
+
+def _by_dish(rows: pd.DataFrame) -> pd.DataFrame:
+    """Ids to which the sample sheet gives one `dish` are one unit once they are pooled."""
+    named = rows.pop("details")[rows.is_pooled].map(_dish_in).dropna()
+    dishes = rows.loc[named.index].groupby(["experiment", "condition", "line", "plate", named])
+    return rows.assign(
+        unit=rows.organoid_id.where(~rows.index.isin(named.index), -1 - dishes.ngroup()).astype(int)
+    )
+
+
+def _dish_in(details: str) -> str | None:
+    found = (value for title, value in json.loads(details).items() if name_key(title) == "dish")
+    return next(map(name_key, found), None)
 
 
 def results_of(tracker: Tracker, experiment_ids: Collection[int], measure: str = "area") -> Results:

@@ -201,6 +201,12 @@ def add_design(tracker: Tracker, experiment_id: int, design: Design, is_merged: 
         {"experiment_id": experiment_id, "design": to_json(design, Design)}
         | {"read_at": timestamp(), "is_merged": is_merged},
     )
+    note_pooling(tracker, experiment_id)
+
+
+def note_pooling(tracker: Tracker, experiment_id: int) -> None:
+    day = design_of(tracker, experiment_id).pooled_from_day
+    tracker.table("experiments").update(experiment_id, {"pooled_from_day": day})
 
 
 def homes(tracker: Tracker) -> list[Home]:

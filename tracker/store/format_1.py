@@ -29,12 +29,13 @@ _OLD_TABLES = (
     "old_pictures", "organoids", "old_experiments",
 )  # fmt: skip
 _PLAIN_COPIES = """
-INSERT INTO experiments SELECT id, name, revision + 1, analysed_revision FROM old_experiments;
+INSERT INTO experiments SELECT id, name, revision + 1, analysed_revision, NULL FROM old_experiments;
 INSERT INTO designs (experiment_id, design, read_at) SELECT id, design, '' FROM old_experiments;
 INSERT INTO experiment_folders (experiment_id, path) SELECT id, folder FROM old_experiments;
 INSERT INTO known_organoids SELECT id, clone_id, key, name FROM organoids;
 INSERT INTO outlines
-    SELECT id, picture_id, made_at, model, flags, confidence, organoid_count, blur, x, y, area_px
+    SELECT id, picture_id, made_at, model, flags, confidence, organoid_count, blur, x, y, area_px,
+    NULL, 1
     FROM old_outlines;
 INSERT INTO outline_features
     SELECT outline_id, name, CASE WHEN name LIKE '%mm3' THEN 'mm3' ELSE '' END, value FROM extras;

@@ -8,7 +8,20 @@ from tracker.naming import stage_order
 from tracker.store.database import Tracker, id_list
 
 _MEASURES = ("_px", "_um", "_um2", "_mm2", "_mm3", "_fraction")
-_RATIOS = ("day", "elongation", "sphericity", "solidity", "compactness", "dose", "cystic_from_day")
+_RATIOS = (
+    "day",
+    "elongation",
+    "sphericity",
+    "solidity",
+    "compactness",
+    "dose",
+    "cystic_from_day",
+    "darkness",
+    "pale_share",
+    "dense_share",
+    "buds",
+    "lobes",
+)
 
 
 def _frame(tracker: Tracker, sql: str, *parameters: object) -> pd.DataFrame:
@@ -49,6 +62,8 @@ def sizes_of(tracker: Tracker, experiment_ids: Iterable[int]) -> pd.DataFrame:
         " dose_text, fate, cystic_from_day, day, stage, lab, model, left_out, area_um2, area_mm2,"
         " equivalent_diameter_um, major_axis_um, minor_axis_um, max_diameter_um, mesh_area_um2,"
         " perimeter_um, perimeter_area_ratio_per_um, elongation, sphericity, solidity,"
+        " min_diameter_um, darkness, pale_share, 1 - pale_share AS dense_share, buds,"
+        " 1 + buds AS lobes, members, is_pooled, details,"
         " area_um2 IS NOT NULL AND left_out IS NULL AS analysed,"
         " EXISTS (SELECT 1 FROM findings WHERE source_id = d.source_id AND severity = 'warning'"
         "  AND cause LIKE 'picture %') AS is_warned"
@@ -57,7 +72,7 @@ def sizes_of(tracker: Tracker, experiment_ids: Iterable[int]) -> pd.DataFrame:
         " AND modality = 'photo'",
     )
     rows = _with_floats(rows).astype(
-        dict.fromkeys(["analysed", "is_warned", "is_control_assumed"], bool)
+        dict.fromkeys(["analysed", "is_pooled", "is_warned", "is_control_assumed"], bool)
     )
     rows = rows.assign(stage_order=rows.stage.map(stage_order).astype(int))
     return rows.sort_values(["day", "stage_order", "stage", "source_id"], ignore_index=True)

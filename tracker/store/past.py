@@ -4,6 +4,7 @@ from datetime import date, datetime, time
 from pathlib import Path
 
 from tracker.store.database import Tracker
+from tracker.store.experiments import note_pooling
 
 # A picture is known from the day on which it was taken, so that an archive has a past too.
 _COPIES = """
@@ -26,6 +27,7 @@ INSERT INTO pictures SELECT * FROM live.pictures WHERE id IN (SELECT picture_id 
 INSERT INTO previews SELECT * FROM live.previews WHERE picture_id IN (SELECT picture_id FROM known);
 INSERT INTO outlines SELECT * FROM live.outlines
     WHERE picture_id IN (SELECT picture_id FROM known) OR id IN (SELECT outline_id FROM readings);
+INSERT INTO outlines SELECT * FROM live.outlines WHERE parent_id IN (SELECT id FROM outlines);
 INSERT INTO patches SELECT * FROM live.patches WHERE outline_id IN (SELECT id FROM outlines);
 INSERT INTO outline_features SELECT * FROM live.outline_features
     WHERE outline_id IN (SELECT id FROM outlines);
@@ -60,5 +62,6 @@ def facts_known_on(tracker: Tracker, experiment_id: int, day: date) -> Tracker:
             past.db.execute(statement, parameters)
         for table in _WHOLE:
             past.execute(f"INSERT INTO {table} SELECT * FROM live.{table}")
+        note_pooling(past, experiment_id)
     past.execute("DETACH live")
     return past

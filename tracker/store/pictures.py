@@ -4,10 +4,15 @@ from dataclasses import replace
 
 from xxhash import xxh3_128_hexdigest
 
-from tracker.model import Feature, Outline, Picture
-from tracker.store.database import Tracker, timestamp
+from tracker.dishes import dish_mean
+from tracker.model import Feature, Measurement, Original, Outline, Picture
+from tracker.store.database import Row, Tracker, timestamp
 
 _COLUMNS = ("model", "flags", "confidence", "organoid_count", "blur", "x", "y", "area_px")
+
+
+AS_A_DISH = "coalesce((SELECT flags FROM outlines WHERE parent_id = o.id AND object = 0), o.flags)"
+"""The flags that the outline `o` has once its picture is of a dish."""
 
 
 def preview_key(width: int, height: int, jpeg: bytes) -> str:
@@ -45,6 +50,13 @@ def preview_of(tracker: Tracker, picture_id: int | None) -> bytes | None:
     return jpeg
 
 
+def original_of(tracker: Tracker, one: Measurement) -> Original:
+    """Another PC's path may name a share here, and is not ours to open."""
+    path = one.path if one.frame and not one.origin else ""
+    frame = one.width or 0, one.height or 0
+    return Original(path, one.sha256, frame, preview_of(tracker, one.picture_id) or b"")
+
+
 def outline_ids(tracker: Tracker, picture_id: int | None) -> list[int]:
     """In the order in which they were made."""
     return tracker.column("SELECT id FROM outlines WHERE picture_id = ? ORDER BY id", picture_id)
@@ -61,7 +73,14 @@ def load_outline(tracker: Tracker, outline_id: int) -> Outline:
         outline_id,
     )
     row["flags"] = tuple(filter(None, row["flags"].split(",")))
-    return Outline(**row, features=tuple(Feature(*feature) for feature in features))
+    others = tracker.column(
+        "SELECT id FROM outlines WHERE parent_id = ? AND object > 1 ORDER BY object", outline_id
+    )
+    return Outline(
+        **row,
+        features=tuple(Feature(*feature) for feature in features),
+        others=tuple(load_outline(tracker, other) for other in others),
+    )
 
 
 def add_outline(
@@ -71,12 +90,17 @@ def add_outline(
     for known in outline_ids(tracker, picture_id):
         if _comparable(load_outline(tracker, known)) == _comparable(outline):
             return known
-    outline_id = tracker.insert(
-        "outlines",
-        {column: getattr(outline, column) for column in _COLUMNS}
-        | {"flags": ",".join(outline.flags), "picture_id": picture_id}
-        | {"made_at": made_at or timestamp()},
-    )
+    made = {"made_at": made_at or timestamp()}
+    outline_id = _insert(tracker, outline, made | {"picture_id": picture_id})
+    if outline.others:
+        for number, one in [(0, dish_mean(outline)), *enumerate(outline.others, start=2)]:
+            _insert(tracker, one, made | {"parent_id": outline_id, "object": number})
+    return outline_id
+
+
+def _insert(tracker: Tracker, outline: Outline, columns: Row) -> int:
+    own = {column: getattr(outline, column) for column in _COLUMNS}
+    outline_id = tracker.insert("outlines", own | {"flags": ",".join(outline.flags)} | columns)
     if outline.patch_png:
         tracker.insert("patches", {"outline_id": outline_id, "png": outline.patch_png})
     features = ({"outline_id": outline_id, **feature._asdict()} for feature in outline.features)
@@ -92,5 +116,10 @@ def _comparable(outline: Outline) -> Outline:
         if value is not None and value == value
     )
     return replace(
-        outline, confidence=None, blur=None, patch_png=None, features=tuple(sorted(features))
+        outline,
+        confidence=None,
+        blur=None,
+        patch_png=None,
+        features=tuple(sorted(features)),
+        others=tuple(map(_comparable, outline.others)),
     )

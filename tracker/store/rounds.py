@@ -10,6 +10,7 @@ from typing import Literal
 from tracker.model import Label
 from tracker.naming import name_key, stage_order
 from tracker.store.database import Tracker, from_json, id_list, to_json
+from tracker.store.pictures import AS_A_DISH
 from tracker.store.places import newest_source
 
 Action = Literal["skip", "back", "retake", "jump", "pause", "resume", "later", "earlier", "confirm"]
@@ -61,6 +62,7 @@ class Shot:
     taken: float
     time_is_stated: bool
     flags: str
+    flags_as_a_dish: str
     area_px: float | None
     is_excluded: bool
     gone: float | None
@@ -162,7 +164,7 @@ def shots_among(tracker: Tracker, source_ids: Iterable[int]) -> list[Shot]:
         f" (SELECT id, id FROM sources WHERE id IN ({id_list(source_ids)})"
         " UNION SELECT first, successor_id FROM trail JOIN sources USING (id))"
         " SELECT s.id, w.prefix || s.path, s.stem, s.noticed, r.captured, r.time_is_stated,"
-        " o.flags, o.area_px, v.exclusion IS NOT NULL,"
+        f" o.flags, {AS_A_DISH}, o.area_px, v.exclusion IS NOT NULL,"
         " CASE v.state WHEN 'withdrawn' THEN t.ended_at END"
         " FROM trail CROSS JOIN verdicts v ON v.source_id = trail.id AND v.capture_id = first"
         " JOIN sources s ON s.id = first JOIN sources t ON t.id = v.source_id"

@@ -10,13 +10,14 @@ from uuid import uuid4
 from tracker.model import File, Label, Name, Reading, Source, TableRow
 from tracker.naming import file_name, name_key
 from tracker.store.database import Row, Tracker, id_list, timestamp
+from tracker.store.pictures import AS_A_DISH
 from tracker.store.places import place_of
 
 Family = tuple[int, str]
 """An experiment, and the key of an organoid or of an unnamed file in it."""
 
 MOST_TWINS = 20
-_SELECT = """
+_SELECT = f"""
     SELECT s.org_id, s.clone, s.day, s.lab, s.stage, s.objective,
            s.suffix, s.take, s.variant, s.rank, s.stem, s.problem,
            s.id, s.key, s.experiment_id,
@@ -26,7 +27,7 @@ _SELECT = """
              OR (SELECT undone_at FROM edits WHERE id = s.import_id) IS NOT NULL,
            s.former_state, s.former_capture,
            r.id, r.outline_id, coalesce(r.captured, 0), r.captured_at, r.time_is_stated,
-           r.stated_um_per_px, s.stated_area_um2, o.area_px, o.flags, o.blur
+           r.stated_um_per_px, s.stated_area_um2, o.area_px, o.flags, o.blur, {AS_A_DISH}
     FROM sources s
     JOIN watch_folders w ON w.id = s.watch_folder_id
     JOIN readings r ON r.id = (SELECT max(id) FROM readings WHERE source_id = s.id)

@@ -3,6 +3,7 @@ import "./keys.js";
 import { announce } from "./cues.js";
 
 const POLL_MS = 700;
+const NO_ANSWER = "organoid-watch is not answering, so nothing was saved. Your input is still here; try again when it is back.";
 const one = (selector) => document.querySelector(selector);
 const parsed = (html) => new DOMParser().parseFromString(html, "text/html");
 let token = null, isTouched = false, isSending = false;
@@ -50,10 +51,25 @@ export async function send(form, submitter, extra = {}) {
     const answer = await fetch(address, { method: "POST", body, headers: { Accept: "application/json" } });
     await take(await answer.json(), form);
   } catch {
-    complain("organoid-watch is not answering, so nothing was saved. Your input is still here; try again when it is back.");
+    complain(NO_ANSWER);
   }
   if (submitter?.dataset.busy) submitter.innerHTML = label;
   isSending = false;
+}
+
+// For what changes nothing. Gives the answer's file, or complains and gives nothing.
+export async function ask(address, fields) {
+  try {
+    await askVersion();
+    const body = new FormData();
+    for (const [name, value] of Object.entries({ ...fields, token })) body.set(name, value);
+    const answer = await fetch(address, { method: "POST", body, headers: { Accept: "application/json" } });
+    if (answer.headers.get("Content-Type") === "application/json") return complain((await answer.json()).error);
+    one("#toasts .error")?.remove();
+    return await answer.blob();
+  } catch {
+    complain(NO_ANSWER);
+  }
 }
 
 async function take({ error, seen, into, html, next, is_silent }, form) {

@@ -1,4 +1,6 @@
 // A picture on a canvas that zooms and pans. Positions are in the original's pixels.
+const PREVIEW_SIDE = 320;
+
 export async function loadImage(url) {
   const image = new Image();
   image.src = url;
@@ -10,6 +12,7 @@ export async function openViewer(canvas, drawOverlay) {
   const width = Number(canvas.dataset.width), height = Number(canvas.dataset.height);
   const picture = await loadImage(`${canvas.dataset.picture}/full.jpg`);
   const context = canvas.getContext("2d");
+  document.getElementById("only-preview").hidden = picture.width === width || Math.max(picture.width, picture.height) > PREVIEW_SIDE;
   let zoom = 1, left = 0, top = 0;
 
   const fittingZoom = () => Math.min(canvas.clientWidth / width, canvas.clientHeight / height);

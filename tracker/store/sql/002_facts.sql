@@ -20,7 +20,9 @@ CREATE TABLE experiments (
     name TEXT NOT NULL UNIQUE,
     -- Its findings and growth steps are stale while these two differ.
     revision INTEGER NOT NULL DEFAULT 0,
-    analysed_revision INTEGER NOT NULL DEFAULT 0
+    analysed_revision INTEGER NOT NULL DEFAULT 0,
+    -- Derived from its design, for the views.
+    pooled_from_day NUMERIC
 );
 
 -- An experiment has one more for each tracker whose part of it was merged in.
@@ -49,6 +51,8 @@ CREATE TABLE pictures (
 );
 CREATE INDEX pictures_by_preview ON pictures (preview_key) WHERE preview_key IS NOT NULL;
 
+-- A picture's outline is its largest object, number 1. Any others name it as their parent, and so
+-- does their mean, number 0, which stands for them all once the picture is of a dish.
 CREATE TABLE outlines (
     id INTEGER PRIMARY KEY,
     picture_id INTEGER REFERENCES pictures,
@@ -60,9 +64,12 @@ CREATE TABLE outlines (
     blur REAL,
     x INTEGER NOT NULL,
     y INTEGER NOT NULL,
-    area_px NUMERIC
+    area_px NUMERIC,
+    parent_id INTEGER REFERENCES outlines,
+    object INTEGER NOT NULL DEFAULT 1
 );
 CREATE INDEX outlines_by_picture ON outlines (picture_id);
+CREATE INDEX outlines_by_parent ON outlines (parent_id, object) WHERE parent_id IS NOT NULL;
 
 CREATE TABLE outline_features (
     outline_id INTEGER NOT NULL REFERENCES outlines,

@@ -3,6 +3,20 @@
 CREATE VIEW outline_details AS
 SELECT
     o.*,
+    (SELECT value FROM outline_features WHERE outline_id = o.id AND name = 'min_diameter')
+        AS min_diameter,
+    (SELECT value FROM outline_features WHERE outline_id = o.id AND name = 'darkness')
+        AS darkness,
+    (SELECT value FROM outline_features WHERE outline_id = o.id AND name = 'pale_share')
+        AS pale_share,
+    (SELECT value FROM outline_features WHERE outline_id = o.id AND name = 'buds')
+        AS buds,
+    (SELECT value FROM outline_features WHERE outline_id = o.id AND name = 'members')
+        AS members,
+    (SELECT value FROM outline_features WHERE outline_id = o.id AND name = 'stated_area')
+        AS stated_area,
+    (SELECT value FROM outline_features WHERE outline_id = o.id AND name = 'stated_diameter')
+        AS stated_diameter,
     (SELECT value FROM outline_features WHERE outline_id = o.id AND name = 'mesh_area')
         AS mesh_area,
     (SELECT value FROM outline_features WHERE outline_id = o.id AND name = 'perimeter')
@@ -29,9 +43,13 @@ CREATE VIEW measurement_details AS
 SELECT
     e.name AS experiment, g.name AS org_id, k.name AS clone, v.day, l.name AS lab, v.stage,
     o.area_px, v.um_per_px,
-    coalesce(s.stated_area_um2, o.area_px * v.um_per_px * v.um_per_px) AS area_um2,
-    coalesce(s.stated_area_um2, o.area_px * v.um_per_px * v.um_per_px) / 1e6 AS area_mm2,
-    coalesce(s.stated_diameter_um, o.equivalent_diameter * v.um_per_px) AS equivalent_diameter_um,
+    coalesce(o.stated_area, s.stated_area_um2, o.area_px * v.um_per_px * v.um_per_px) AS area_um2,
+    coalesce(o.stated_area, s.stated_area_um2, o.area_px * v.um_per_px * v.um_per_px) / 1e6
+        AS area_mm2,
+    coalesce(o.stated_diameter, s.stated_diameter_um, o.equivalent_diameter * v.um_per_px)
+        AS equivalent_diameter_um,
+    o.min_diameter * v.um_per_px AS min_diameter_um, o.darkness, o.pale_share,
+    CAST(o.buds AS NUMERIC) AS buds,
     o.major_axis * v.um_per_px AS major_axis_um,
     o.minor_axis * v.um_per_px AS minor_axis_um,
     o.max_diameter * v.um_per_px AS max_diameter_um,
@@ -42,7 +60,9 @@ SELECT
     trim(o.flags || CASE WHEN coalesce(v.um_per_px, s.stated_area_um2) IS NULL
                          AND s.modality = 'photo' THEN ',no_calibration' ELSE '' END, ',') AS flags,
     o.confidence, o.organoid_count, v.objective, v.calibration, w.prefix || s.path AS path,
-    r.captured_at, o.model, s.sha256, p.key AS picture_key, p.width, p.height, o.x, o.y,
+    r.captured_at, o.model, s.sha256, p.key AS picture_key, p.width, p.height,
+    coalesce(v.day >= e.pooled_from_day, 0) AS is_pooled, o.id AS sized_id,
+    CASE o.object WHEN 0 THEN CAST(o.members AS INTEGER) ELSE 1 END AS members,
     v.source_id, v.first_source_id, s.key, v.capture_id, v.experiment_id, v.organoid_id, v.family,
     s.picture_id, v.outline_id, r.outline_id AS model_outline_id, s.modality, s.origin, s.folder,
     s.take, r.stated_um_per_px, r.captured, s.recorded_at, s.known_on, s.reported_on,
@@ -54,7 +74,9 @@ JOIN sources s ON s.id = v.source_id
 JOIN watch_folders w ON w.id = s.watch_folder_id
 JOIN readings r ON r.id = v.reading_id
 JOIN experiments e ON e.id = v.experiment_id
-JOIN outline_details o ON o.id = v.outline_id
+JOIN outline_details o ON o.id = coalesce(
+    CASE WHEN v.day >= e.pooled_from_day
+    THEN (SELECT id FROM outlines WHERE parent_id = v.outline_id AND object = 0) END, v.outline_id)
 LEFT JOIN known_organoids g ON g.id = v.organoid_id
 LEFT JOIN clones k ON k.id = g.clone_id
 LEFT JOIN labs l ON l.id = v.lab_id
@@ -68,9 +90,39 @@ SELECT
     (SELECT value FROM outline_features
      WHERE outline_id = model_outline_id AND name = 'cyst_probability') AS cyst_probability,
     flags, confidence, organoid_count, objective, calibration, path, captured_at, model, sha256,
-    condition, area_um2 IS NOT NULL AND left_out IS NULL AS analysed
+    condition, area_um2 IS NOT NULL AND left_out IS NULL AS analysed,
+    min_diameter_um, darkness, pale_share, buds
 FROM measurement_details
 WHERE counts AND modality = 'photo';
+
+CREATE VIEW objects AS
+SELECT
+    d.experiment, d.org_id, d.clone, d.day, d.lab, d.stage, o.object, o.area_px, d.um_per_px,
+    CASE o.id WHEN d.sized_id THEN d.area_um2
+        ELSE coalesce(o.stated_area, o.area_px * d.um_per_px * d.um_per_px) END AS area_um2,
+    CASE o.id WHEN d.sized_id THEN d.area_um2
+        ELSE coalesce(o.stated_area, o.area_px * d.um_per_px * d.um_per_px) END / 1e6 AS area_mm2,
+    CASE o.id WHEN d.sized_id THEN d.equivalent_diameter_um
+        ELSE coalesce(o.stated_diameter, o.equivalent_diameter * d.um_per_px) END
+        AS equivalent_diameter_um,
+    o.major_axis * d.um_per_px AS major_axis_um, o.minor_axis * d.um_per_px AS minor_axis_um,
+    o.max_diameter * d.um_per_px AS max_diameter_um,
+    o.min_diameter * d.um_per_px AS min_diameter_um,
+    o.mesh_area * d.um_per_px * d.um_per_px AS mesh_area_um2,
+    o.perimeter * d.um_per_px AS perimeter_um,
+    o.perimeter / o.mesh_area / d.um_per_px AS perimeter_area_ratio_per_um,
+    o.elongation, o.sphericity, o.solidity, o.darkness, o.pale_share,
+    CAST(o.buds AS NUMERIC) AS buds,
+    CASE WHEN d.is_pooled THEN trim(replace(o.flags, 'several_organoids', ''), ',')
+        ELSE o.flags END AS flags,
+    d.condition,
+    d.area_um2 IS NOT NULL AND d.left_out IS NULL AND (
+        o.id = d.sized_id OR d.is_pooled
+        AND (instr(o.flags, 'cut_by_frame') = 0 OR instr(d.flags, 'cut_by_frame') > 0)) AS analysed,
+    o.x, o.y, d.path
+FROM measurement_details d
+JOIN outline_details o ON o.id = d.outline_id OR o.parent_id = d.outline_id AND o.object > 0
+WHERE d.counts AND d.modality = 'photo' AND coalesce(o.area_px, d.area_um2) IS NOT NULL;
 
 CREATE VIEW organoids AS
 SELECT
@@ -137,7 +189,8 @@ JOIN outline_features x ON x.outline_id = d.outline_id
 WHERE d.counts AND d.modality = 'photo'
 AND x.name NOT IN (
     'mesh_area', 'perimeter', 'max_diameter', 'major_axis', 'minor_axis', 'equivalent_diameter',
-    'elongation', 'sphericity', 'solidity'
+    'elongation', 'sphericity', 'solidity', 'min_diameter', 'darkness', 'pale_share', 'buds',
+    'stated_area', 'stated_diameter'
 );
 
 CREATE VIEW unsettled_files AS
