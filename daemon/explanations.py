@@ -10,6 +10,7 @@ _EXTRAS = dict.fromkeys(
     ("torch", "onnx", "transformers", "safetensors", "huggingface_hub"), "train"
 )
 _EXTRAS |= dict.fromkeys(("nibabel", "pydicom"), "mri")
+_EXTRAS["sklearn"] = "train"
 
 
 def explain(error: BaseException) -> str:
@@ -25,13 +26,21 @@ def explain(error: BaseException) -> str:
             "`texture = true` needs PyRadiomics."
             " Install it as docs/config.md describes, or remove the setting."
         )
+    if isinstance(error, ImportError) and "DLL load failed" in str(error):
+        return (
+            f"A library cannot be loaded ({error}). Install Microsoft's Visual C++ Redistributable"
+            " for x64, or use the Windows download, which includes it."
+        )
     if isinstance(error, sqlite3.OperationalError):
         return (
             f"The tracker cannot be used ({error}). Close any program that is editing it,"
             " and check its disk's free space and permissions."
         )
     if isinstance(error, sqlite3.DatabaseError):
-        return f"The tracker is damaged ({error}). Put a copy from the backups folder in its place."
+        return (
+            f"The tracker is damaged ({error}). Run `organoid-watch restore` to go back to the"
+            " latest of the backups."
+        )
     if isinstance(error, OSError):
         return (
             f"{error.filename or 'A file'} cannot be used: {error.strerror or error}."

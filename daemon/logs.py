@@ -6,6 +6,8 @@ import sys
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+from daemon.errors import UserError
+
 
 def printable(text: str) -> str:
     """A file's name must not be able to steer the terminal or forge a line."""
@@ -42,3 +44,12 @@ def log_to_file(path: Path) -> None:
     )
     handler.setFormatter(_OneLine("%(asctime)s %(levelname)s %(message)s"))
     logging.getLogger().addHandler(handler)
+
+
+def log_fault(message: str, error: Exception) -> None:
+    """To the file alone, as the command prints it anyway."""
+    trace = None if isinstance(error, UserError) else (type(error), error, error.__traceback__)
+    record = logging.LogRecord("daemon", logging.ERROR, "", 0, "Stopped: %s", (message,), trace)
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler, RotatingFileHandler):
+            handler.handle(record)

@@ -38,7 +38,7 @@ def bring_up_to_date(tracker: Tracker, config: Config) -> list[str]:
     if stale := experiments.stale_experiments(tracker):
         from tracker.record.analysis import analyse  # `status` seldom needs the rules
 
-        for experiment_id in stale:
+        for experiment_id in sorted(stale):
             analyse(tracker, experiment_id)
     return problems
 

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+DEEPEST_FOLDER = 50
+
 
 def absolute(path: Path) -> Path:
     """The one spelling under which a path is stored, however it was reached."""

@@ -8,10 +8,6 @@ import numpy as np
 from scipy import ndimage
 from skimage import feature, filters, segmentation
 from skimage.morphology import closing, disk, opening
-from sklearn.linear_model import LogisticRegression
-from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from models.arrays import Array, Mask
 from models.framing import resized, standardised, to_grey
@@ -58,6 +54,12 @@ class PixelClassifier:
     """In MOrgAna's style: multi-scale features, and a classifier for background, body and edge."""
 
     def __init__(self, examples: Iterable[tuple[Array, Mask]], mlp: bool, watershed: bool) -> None:
+        # Only this baseline needs the `train` extra.
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.neural_network import MLPClassifier
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import StandardScaler
+
         rng = np.random.default_rng(0)
         samples, classes = [], []
         for pixels, truth in examples:

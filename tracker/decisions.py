@@ -112,6 +112,14 @@ class Suffix:
 
 
 @dataclass(frozen=True)
+class Brightfield:
+    """Where a capture of this lab comes as a file for each channel, this one is measured."""
+
+    lab: str
+    channel: str
+
+
+@dataclass(frozen=True)
 class Recalibrate:
     removed: tuple[Calibration, ...]
     added: tuple[Calibration, ...]
@@ -129,7 +137,7 @@ class Note:
     """A line of the history: an import, a merge or a renamed file."""
 
 
-Rule = MoveFolder | Plate | Numbered | Suffix
+Rule = MoveFolder | Plate | Numbered | Suffix | Brightfield
 """An answer that also settles files which have not come yet."""
 Decision = (
     Exclude | Relabel | Replace | Correct | Approve | Accept | End | MarkCystic | Move

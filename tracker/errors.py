@@ -23,3 +23,12 @@ class NameInUseError(RefusedChangeError):
 
 class ChoiceNeededError(RefusedChangeError):
     """A calibration would change stored sizes, and the person must say which is meant."""
+
+
+class LostTrackerError(NotATrackerError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.cause} Run `organoid-watch restore` to go back to the latest of the backups."

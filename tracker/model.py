@@ -1,9 +1,10 @@
 """The things that the tracker knows of, in the manual's words."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tracker.naming import file_name, name_key, organoid_key
 from tracker.treatments import Dose
@@ -13,6 +14,10 @@ MANUAL, IMPORTED = "manual", "imported"
 """The `model` of an outline that a person drew, and of an area from a table."""
 RETAKE_FLAGS = ("no_organoid", "cut_by_frame", "out_of_focus", "bad_exposure")
 FAULTS_OF_THE_PICTURE = ("out_of_focus", "bad_exposure", "cystic")
+Light = Literal["", "transmitted", "other", "dark"]
+"""Of one channel's file: what it says of itself or, failing that, whether its ground is dark."""
+ONE_CHANNEL = 2
+"""The least rank of a file with an export mark."""
 MEASURES = {
     "area": ("area_mm2", "Area (mm²)"),
     "diameter": ("equivalent_diameter_um", "Equivalent diameter (µm)"),
@@ -77,6 +82,18 @@ class Name:
     problem: str = ""
     """Why there is no label."""
 
+    @property
+    def channel(self) -> str:
+        """Such as `ch01`, `c2` or `bright`, if the file is one channel of its capture."""
+        marks = self.variant.rpartition(".")[0]
+        if re.search(r"overlay|c\d+[-+]\d", marks):
+            return ""
+        if numbered := re.search(r"(?<![a-z])(ch?)(\d+)(x\d)?", marks):
+            # With the position of a crop, ZEN counts its channels from 0, as LAS X does.
+            return f"ch{int(numbered[2]):02}" if numbered[3] else numbered[0]
+        named = re.search(r"-\d\d+_(?!(?:org|raw|sv|z\d+)(?:_|$))([a-z][^_]*)", marks)
+        return named[1] if named and not re.search(r"x\d+-", marks) else ""
+
 
 class Feature(NamedTuple):
     name: str
@@ -139,6 +156,9 @@ class Reading:
     modality: str = PHOTO
     may_be_unfinished: bool = False
     """It ends in zeros, as a copy that is still under way does."""
+    offered_um_per_px: float | None = None
+    """A scale that the file suggests, and that only a person can confirm."""
+    light: Light = ""
 
 
 @dataclass(frozen=True)
@@ -254,6 +274,8 @@ class Source:
     flags: str = ""
     blur: float | None = None
     flags_as_a_dish: str = ""
+    offered_um_per_px: float | None = None
+    light: Light = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -332,6 +354,7 @@ class Measurement:
     members: int
     """How many objects its sizes are the mean of."""
     um_per_px: float | None
+    offered_um_per_px: float | None
     area_px: float | None
     area_um2: float | None
     area_mm2: float | None
@@ -437,7 +460,8 @@ class Calibration:
     """One entry of the config: a scale, and the pictures that it is for."""
 
     lab: str
-    image_size: tuple[int, int]
+    image_size: tuple[int, int] | None
+    """None for any size, as stitched pictures have."""
     um: float
     px: float
     """A length in µm and in pixels."""
@@ -460,7 +484,7 @@ class Calibration:
     def __str__(self) -> str:
         parts = [
             self.lab,
-            "{} x {}".format(*self.image_size),
+            "{} x {}".format(*self.image_size) if self.image_size else "any size",
             self.objective or self.usual_objective,
             "days {:g} to {:g}".format(*self.days) if self.days else None,
             f"from {self.from_date}" if self.from_date else None,

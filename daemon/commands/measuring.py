@@ -1,5 +1,6 @@
 """run, ingest, reprocess, import-table and merge."""
 
+import sys
 from collections import Counter
 from datetime import datetime
 from pathlib import Path
@@ -16,12 +17,33 @@ MOST_BATCHES = 500
 
 
 @click.command()
-def run() -> None:
+@click.option("--quiet", is_flag=True, hidden=True, help="Whoever started it shows any fault.")
+def run(quiet: bool) -> None:
     """Watch the folders, measure, report, and serve the review page."""
-    from daemon.service.running import run_daemon
+    from daemon.service.starting import start
 
     logs.log_to_terminal(with_times=True)
-    run_daemon(options.config_path())
+    is_windowless = Path(sys.executable).stem.lower() == "pythonw"
+    start(
+        options.config_path(), is_automatic=is_windowless, shows_faults=is_windowless and not quiet
+    )
+
+
+@click.command("open")
+def open_page() -> None:
+    """Start `run` in the background, unless it is running, and open its page."""
+    from daemon.service import launching
+
+    say(launching.open_page(the_config()))
+
+
+@click.command()
+def stop() -> None:
+    """Stop the daemon. It stays stopped until a person starts it."""
+    from daemon.service import liveness
+
+    liveness.stop(the_config())
+    say("It is stopped.")
 
 
 @click.command()
@@ -223,4 +245,4 @@ def merge(other: Path, joins: tuple[tuple[str, str], ...], by: str | None) -> No
         options.say_held(tracker)
 
 
-COMMANDS = [run, ingest, reprocess, import_table, merge]
+COMMANDS = [run, open_page, stop, ingest, reprocess, import_table, merge]

@@ -112,9 +112,10 @@ def export(out: Path | None, experiment: str | None, masks: bool) -> None:
 @click.option("--out", type=options.FILE, help="Default: a dated file in the backups folder.")
 def backup(out: Path | None) -> None:
     """Take a consistent copy of the tracker, also while the daemon runs."""
-    from tracker.store.backups import back_up
+    from tracker.store.backups import back_up, check_not_lost
 
     config = the_config()
+    check_not_lost(config.tracker, config.backup.folder)
     if not config.tracker.exists():
         raise UserError(
             f"There is no tracker at {config.tracker} yet, so there is nothing to back up."
@@ -126,4 +127,13 @@ def backup(out: Path | None) -> None:
         say(back_up(config.tracker, out or config.backup.folder / name))
 
 
-COMMANDS = [status, report, compare, export, backup]
+@click.command()
+@click.argument("backup", type=options.FILE, required=False)
+def restore(backup: Path | None) -> None:
+    """Put a backup in the tracker's place; by default the latest sound one. Nothing is deleted."""
+    from daemon.service import restoring
+
+    say(restoring.restore(the_config(), backup))
+
+
+COMMANDS = [restore, status, report, compare, export, backup]

@@ -87,7 +87,7 @@ def _pair(text: str | None, example: str) -> tuple[float, float] | None:
 @click.option(
     "--image-size",
     metavar="WxH",
-    help="Default: that of --picture, or of the lab's pictures so far.",
+    help="Or `any`, for stitched pictures. Default: that of --picture, or of the lab's so far.",
 )
 @click.option("--picture", type=FILE, help="A picture to take the size from.")
 @click.option("--objective", help="Only for names with this suffix, such as 10x.")
@@ -136,13 +136,11 @@ def calibrate(
     if not reference_study:
         if lab is None or um is None or px is None:
             raise click.UsageError("Give --lab, --um and --px, or --reference-study.")
-        size, day_range = (
-            _pair(image_size, "1024x768") or _size_for(lab, picture),
-            _pair(days, "0-10"),
-        )
+        is_any, day_range = str(image_size).lower() == "any", _pair(days, "0-10")
+        size = () if is_any else _pair(image_size, "1024x768") or _size_for(lab, picture)
         scope = {
             "lab": lab,
-            "image_size": [int(side) for side in size],
+            "image_size": [int(side) for side in size] or "any",
             "objective": objective,
             "days": day_range and list(day_range),
             "from_date": from_date and from_date.date(),
@@ -218,6 +216,7 @@ def install(user: str | None, only_print: bool) -> None:
     if only_print:
         click.echo(text)
     else:
+        the_config().note_file("stopped").unlink(missing_ok=True)
         install_service(text)
         say("Installed and started. `organoid-watch status` shows how it is doing.")
 

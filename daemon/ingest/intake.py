@@ -144,7 +144,12 @@ def _record(
 
 def _refuse(tracker: Tracker, file: File, refusal: Refusal) -> Receipt:
     state, reason = refusal.state, refusal.reason
-    if state != "waiting" and (problem := identify(os.path.basename(file.path)).problem):
+    is_file = not os.path.isdir(file.path) or is_scan(file.path)
+    if (
+        state != "waiting"
+        and is_file
+        and (problem := identify(os.path.basename(file.path)).problem)
+    ):
         state, reason = "held", f"{problem} {reason}"
     return Receipt(
         file.path, state, f"{state}. {record_unread(tracker, file, state, reason)}", is_unread=True

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from daemon.naming.file_names import SIDECAR_FOLDERS, is_ignored_folder, is_picture
 from daemon.naming.scans import companions_of, is_nifti, is_scan, series_files
 from daemon.outputs.saving import OUTPUT_MARKER
-from daemon.readers.sidecar_names import SIDECAR_EXTENSIONS, sidecar_paths
+from daemon.paths import DEEPEST_FOLDER
+from daemon.readers.sidecar_names import SIDECAR_EXTENSIONS, sidecar_paths, stamp_for
 from daemon.settings import experiment_files
 from daemon.settings.config import Config
 
@@ -43,8 +44,15 @@ def _file_status(path: str) -> os.stat_result | None:
         return None
 
 
-def _sighting(path: str, status: os.stat_result, sidecars: list[str], experiment: Path) -> Sighting:
-    signature = f"{_stamp(path, status)}|{','.join(sidecars)}|{experiment.name}"
+def _sighting(
+    path: str, status: os.stat_result, sidecars: dict[str, str], experiment: Path
+) -> Sighting:
+    stamps = (
+        ",".join(filter(None, (stamp_for(path, *one) for one in sidecars.items())))
+        if sidecars
+        else ""
+    )
+    signature = f"{_stamp(path, status)}|{stamps}|{experiment.name}"
     return Sighting(path, signature, status.st_mtime, status.st_size, experiment)
 
 
@@ -54,7 +62,7 @@ def look_at(path: str, experiment: Path) -> Sighting | None:
     places = (
         sidecar_paths(path) if is_picture(os.path.basename(path)) else companions_of(path).values()
     )
-    sidecars = [_stamp(place, found) for place in places if (found := _file_status(place))]
+    sidecars = {place: _stamp(place, found) for place in places if (found := _file_status(place))}
     return _sighting(path, status, sidecars, experiment)
 
 
@@ -74,7 +82,11 @@ def on_disk(path: str) -> str:
 def is_watched(folder: Path, config: Config) -> bool:
     """Reports and exports may be kept inside a watch folder without being taken for pictures."""
     root = next((root for root in config.watch if folder.is_relative_to(root)), None)
-    if root is None or any(map(is_ignored_folder, folder.relative_to(root).parts)):
+    if (
+        root is None
+        or len(folder.parts) > DEEPEST_FOLDER
+        or any(map(is_ignored_folder, folder.relative_to(root).parts))
+    ):
         return False
     inside = (folder, *folder.parents)[: len(folder.parts) - len(root.parts)]
     return not any(_is_output(parent, config) for parent in inside)
@@ -97,7 +109,7 @@ def scan(folder: Path, experiment: Path, config: Config) -> Iterator[Sighting]:
                 yield from _scan_subfolder(Path(entry.path), experiment, config)
             elif is_picture(entry.name) and entry.is_file():
                 places = map(os.path.normcase, sidecar_paths(entry.path)) if sidecars else ()
-                found = [sidecars[place] for place in places if place in sidecars]
+                found = {place: sidecars[place] for place in places if place in sidecars}
                 yield _sighting(entry.path, entry.stat(), found, experiment)
             elif is_nifti(entry.name):
                 yield from _mri_scan(entry.path, experiment)
@@ -105,11 +117,13 @@ def scan(folder: Path, experiment: Path, config: Config) -> Iterator[Sighting]:
             continue
         except OSError:  # listed, so that trying to read it tells the user what is wrong
             if status := _file_status(entry.path):
-                yield _sighting(entry.path, status, [], experiment)
+                yield _sighting(entry.path, status, {}, experiment)
 
 
 def _scan_subfolder(folder: Path, experiment: Path, config: Config) -> Iterator[Sighting]:
-    if not is_ignored_folder(folder.name) and not _is_output(folder, config):
+    if len(folder.parts) > DEEPEST_FOLDER:  # it is listed, and then held with the reason
+        yield from filter(None, [look_at(str(folder), experiment)])
+    elif not is_ignored_folder(folder.name) and not _is_output(folder, config):
         yield from _mri_scan(str(folder), experiment)
         yield from scan(folder, experiment, config)
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from sklearn.metrics import roc_auc_score
+from scipy.stats import mannwhitneyu
 
 from daemon.errors import UserError
 from daemon.learning.labelled_sets import pixels_of, sha256_of
 from daemon.learning.training import Task
-from daemon.naming.file_names import capture_stem, identify, is_picture
+from daemon.naming.file_names import capture_stems, identify, is_picture
 from daemon.tables.cysts import read_verdicts
 from daemon.worker import correcting
 from models.arrays import Array
@@ -44,7 +44,7 @@ def marked_in_folder(folder: Path) -> list[MarkedPicture]:
             f"{folder} needs the folder images/ and a table labels.csv with `img_id` and `cystic`."
         )
     verdicts = read_verdicts(table)
-    by_name = {capture_stem(v.picture): v.cystic for v in verdicts}
+    by_name = {capture_stems(v.picture)[-1]: v.cystic for v in verdicts}
     by_organoid = {(v.organoid, v.day): v.cystic for v in verdicts if v.organoid}
     segmenter, pictures = Segmenter(), []
     for path in sorted(path for path in (folder / "images").iterdir() if is_picture(path.name)):
@@ -56,7 +56,7 @@ def marked_in_folder(folder: Path) -> list[MarkedPicture]:
             )
         organoid = label.organoid
         cystic = by_name.get(
-            capture_stem(path.name),
+            capture_stems(path.name)[-1],
             by_organoid.get((organoid, label.day), by_organoid.get((organoid, None))),
         )
         if cystic is not None:
@@ -113,11 +113,11 @@ def auc_lines(scores: pd.DataFrame) -> Iterator[str]:
         raise UserError("A ROC AUC needs both cystic and non-cystic pictures. Mark some of each.")
     for method, own in scores.groupby("method"):
         yield (
-            f"ROC AUC of {method}: {roc_auc_score(own.cystic, own.probability):.3f}"
+            f"ROC AUC of {method}: {_auc(own, 'probability'):.3f}"
             f" ({own.cystic.sum()} of {len(own)} pictures are cystic)"
         )
     yield (
-        f"ROC AUC of size alone: {roc_auc_score(own.cystic, own['size']):.3f}."
+        f"ROC AUC of size alone: {_auc(own, 'size'):.3f}."
         " A classifier that is not well above this may only have learnt size."
     )
 
@@ -156,3 +156,8 @@ def cyst_task(
         train=train,
         score=lambda places, model: score_pictures([pictures[p] for p in places], model),
     )
+
+
+def _auc(scores: pd.DataFrame, column: str) -> float:
+    cystic, other = (scores[column][scores.cystic == mark] for mark in (True, False))
+    return float(mannwhitneyu(cystic, other).statistic / (len(cystic) * len(other)))

@@ -2,6 +2,8 @@
 
 import re
 
+from daemon.numbers import small_number
+
 # No light microscope is outside this range; a value there is in another unit.
 SMALLEST_UM_PER_PX, LARGEST_UM_PER_PX = 0.01, 100.0
 
@@ -11,4 +13,4 @@ def objective_named(text: str) -> str | None:
     found = re.fullmatch(
         r"(\d{1,3}(?:[.,]\d+)?)\s?[x\u00d7]|[x\u00d7](\d{1,3}(?:[.,]\d+)?)", text.strip().lower()
     )
-    return f"{float((found[1] or found[2]).replace(',', '.')):g}x" if found else None
+    return f"{small_number(found[1] or found[2]):g}x" if found else None

@@ -6,8 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
-from daemon.naming.file_names import LAST_DAY, capture_stem, identify, without_extension
+from daemon.naming.file_names import LAST_DAY, capture_stems, identify, without_extension
 from daemon.naming.optics import objective_named
+from daemon.numbers import small_number
 from tracker.record.captures import without_export_folder
 
 LONGEST_PATTERN, MOST_FIELDS_IN_A_NAME = 300, 7
@@ -95,7 +96,7 @@ class Pattern:
         """`path` is below the pattern's folder, with forward slashes. Raises ValueError if not."""
         folder, _, file = unicodedata.normalize("NFC", path).rpartition("/")
         folder = without_export_folder(folder)
-        whole_name, plain = without_extension(file), [identify(file).stem, capture_stem(file)]
+        whole_name, plain = without_extension(file), [identify(file).stem, capture_stems(file)[-1]]
         # What looks like an export's mark may be a clone, such as _c1.
         is_export = re.search(r"(?i)export-\d|_ch\d\d", file)
         stems = [*plain, whole_name] if is_export else [whole_name, *plain]
@@ -125,7 +126,7 @@ def _plain(text: str) -> str:
 
 def _day(text: str) -> float | date:
     if not re.fullmatch(_DATE, text):
-        day = float(re.sub(r"^\D+", "", text).replace(",", "."))
+        day = small_number(re.sub(r"^\D+", "", text))
         if day > LAST_DAY:
             raise ValueError(f"{text} is no day of culture")
         return day

@@ -19,7 +19,11 @@ from tracker.store.report_days import daily_reports, mark_mailed
 
 log = logging.getLogger(__name__)
 TIMEOUT_SECONDS = 20
-GO_ON, LOGGED_IN = 334, 235
+GO_ON, LOGGED_IN, TOO_LARGE = 334, 235, 552
+
+
+class RefusedMailError(UserError):
+    """For good, and because of this very message."""
 
 
 def send_due_mail(tracker: Tracker, mail: Mail) -> None:
@@ -27,18 +31,31 @@ def send_due_mail(tracker: Tracker, mail: Mail) -> None:
         if report.mail_due:
             if Path(report.path).exists():
                 name = experiment_name(tracker, report.experiment_id)
-                send_report(mail, Path(report.path), f"Organoids: {name}, {report.day}")
-                log.info("Mailed %s.", report.path)
+                _send_or_give_up(mail, Path(report.path), f"Organoids: {name}, {report.day}")
             mark_mailed(tracker, report)
 
 
-def send_report(mail: Mail, pdf: Path, subject: str) -> None:
+def _send_or_give_up(mail: Mail, pdf: Path, subject: str) -> None:
+    """One report that the server will never take must not hold up the later ones."""
+    try:
+        send_report(mail, pdf, subject)
+        log.info("Mailed %s.", pdf)
+    except RefusedMailError as error:
+        log.warning("%s It is not tried again: %s", error, pdf)
+        with suppress(RefusedMailError):
+            send_report(mail, pdf, subject, is_attached=False)
+
+
+def send_report(mail: Mail, pdf: Path, subject: str, is_attached: bool = True) -> None:
     message = EmailMessage()
     message["From"], message["To"] = mail.sender, ", ".join(mail.to)
     message["Subject"], message["Date"] = printable(subject), formatdate(localtime=True)
     message["Message-ID"] = make_msgid(domain=mail.sender.rpartition("@")[2].strip("> "))
-    message.set_content("The daily report of organoid-watch is attached.")
-    message.add_attachment(pdf.read_bytes(), "application", "pdf", filename=pdf.name)
+    if is_attached:
+        message.set_content("The daily report of organoid-watch is attached.")
+        message.add_attachment(pdf.read_bytes(), "application", "pdf", filename=pdf.name)
+    else:
+        message.set_content(f"The mail server refused the daily report. It is on the PC as {pdf}")
     if mail.user and PASSWORD_VARIABLE not in os.environ:
         raise UserError(f"The report was not mailed. Set the password in {PASSWORD_VARIABLE}.")
     try:
@@ -54,7 +71,9 @@ def send_report(mail: Mail, pdf: Path, subject: str) -> None:
         cause = f"code {error.smtp_code}" if hasattr(error, "smtp_code") else error
         if isinstance(error, smtplib.SMTPRecipientsRefused):
             cause = "it refused every address in `to`"
-        raise UserError(
+        code = getattr(error, "smtp_code", 0)
+        is_final = code == TOO_LARGE or (isinstance(error, smtplib.SMTPDataError) and code >= 500)
+        raise (RefusedMailError if is_final else UserError)(
             f"The report was not mailed through {mail.host} ({cause}). Check [mail] in the config."
         ) from None
 

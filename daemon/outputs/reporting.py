@@ -7,6 +7,7 @@ from pathlib import Path
 from daemon.ingest.experiment_folders import read_designs
 from daemon.opening import open_tracker
 from daemon.outputs.saving import save
+from daemon.service import liveness
 from daemon.settings.config import Config
 from tracker.naming import file_safe
 from tracker.store.database import Tracker
@@ -34,9 +35,13 @@ class WriteReport:
             problem = content.day == date.today() and read_designs(tracker)[1].get(
                 self.experiment_id or 0
             )
-        pdf = draw(
-            replace(content, problems=[problem] if problem else []), self.config.report.paper
-        )
+        problems = {
+            "The experiment's settings cannot be read": problem,
+            "The tracker is not backed up": content.day == date.today()
+            and liveness.noted(self.config, "backup"),
+        }
+        told = [(title, text) for title, text in problems.items() if text]
+        pdf = draw(replace(content, problems=told), self.config.report.paper)
         return save(pdf, self.target)
 
 

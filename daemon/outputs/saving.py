@@ -1,5 +1,6 @@
 """Writes files and folders for people, safely beside a watcher and a viewer."""
 
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from uuid import uuid4
@@ -18,8 +19,11 @@ def save(content: bytes, target: Path) -> Path:
         except PermissionError:
             others = (target.with_stem(f"{target.stem} ({number})") for number in count(2))
             return partial.replace(next(other for other in others if not other.exists()))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(target)) from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 OUTPUT_MARKER = ".organoid-watch-output"

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -13,7 +14,7 @@ from daemon.readers.picture import (
     Stated,
     UnreadableError,
     UnsupportedError,
-    incomplete,
+    undecodable,
 )
 from daemon.readers.plain import read_plain
 from daemon.readers.sidecars import read_sidecars
@@ -36,7 +37,7 @@ def read_content(path: Path) -> bytes:
 def read_picture(path: Path, content: bytes | None = None) -> Picture:
     picture = decode(read_content(path) if content is None else content)
     stated = picture.stated.otherwise(read_sidecars(path, picture.pixels.shape[1]))
-    return Picture(picture.pixels, stated.otherwise(Stated(time=picture.saved)))
+    return replace(picture, stated=stated.otherwise(Stated(time=picture.saved)))
 
 
 def decode(content: bytes, is_mask: bool = False) -> Picture:
@@ -47,13 +48,13 @@ def decode(content: bytes, is_mask: bool = False) -> Picture:
     except (UnreadableError, UnsupportedError):
         raise
     except Exception as error:  # decoders raise anything on a damaged file
-        raise incomplete("it cannot be decoded") from error
-    if not is_mask and not any(content[-256:]) and _stops_abruptly(pixels):
+        raise undecodable() from error
+    if not (is_mask or picture.is_whole) and not any(content[-256:]) and _stops_abruptly(pixels):
         raise UnreadableError(
             "The file ends in zeros, as a copy that has not finished does. Copy it again;"
             " if the picture really ends in a black band, save it as PNG."
         )
-    return Picture(pixels, picture.stated, picture.saved)
+    return replace(picture, pixels=pixels)
 
 
 def _reader_for(content: bytes) -> Callable[[bytes], Picture]:

@@ -1,6 +1,7 @@
 """Outlines made elsewhere: mask pictures, NumPy arrays and ImageJ ROIs."""
 
 import io
+import logging
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from models.arrays import Array, Mask
 from models.objects import apart
 
 LEAST_FLAT_SHARE, LARGEST_SHARE_OF_BORDER = 0.9, 0.4
+
+logging.getLogger("roifile").disabled = True
 
 
 def decode_outline(content: bytes, frame: tuple[int, int]) -> Mask:
@@ -32,7 +35,7 @@ def decode_outline(content: bytes, frame: tuple[int, int]) -> Mask:
 def _from_npy(content: bytes) -> Array:
     try:
         array: Array = np.load(io.BytesIO(content), allow_pickle=False).squeeze()
-    except (ValueError, EOFError, MemoryError) as error:
+    except Exception as error:  # NumPy raises anything on a damaged header
         raise UserError(
             "The .npy file is damaged or holds no plain array. Save it again."
         ) from error
@@ -84,6 +87,8 @@ def _from_roi(content: bytes, frame: tuple[int, int]) -> Mask:
     try:
         roi = ImagejRoi.frombytes(content)
         rings = [] if roi.roitype == ROI_TYPE.OVAL else roi.coordinates(multi=True)
+        if not all(len(ring) > 1 and np.abs(ring).max() < 10 * max(frame) for ring in rings):
+            raise ValueError("a ring without points, or with wild ones")
     except Exception as error:  # roifile raises anything on a damaged file
         raise UserError("The ROI file is damaged. Save it again from ImageJ.") from error
     areas = (ROI_TYPE.POLYGON, ROI_TYPE.FREEHAND, ROI_TYPE.TRACED, ROI_TYPE.RECT, ROI_TYPE.OVAL)

@@ -1,7 +1,7 @@
 """What every reader returns or raises, and the limits that all of them keep."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from daemon.errors import UserError
 from models.arrays import Array
@@ -26,9 +26,17 @@ class Stated:
 
     um_per_px: float | None = None
     time: float | None = None
+    offered_um_per_px: float | None = None
+    """A scale that may be a print size, the camera's pitch, or meant for another size."""
+    channels: tuple[str, ...] = ()
+    """Whatever describes each channel of the capture."""
 
     def otherwise(self, other: "Stated") -> "Stated":
-        return Stated(self.um_per_px or other.um_per_px, self.time or other.time)
+        return Stated(**{key: value or getattr(other, key) for key, value in vars(self).items()})
+
+    def doubted(self) -> "Stated":
+        offered = self.offered_um_per_px or self.um_per_px
+        return replace(self, um_per_px=None, offered_um_per_px=offered)
 
 
 @dataclass(frozen=True)
@@ -38,10 +46,19 @@ class Picture:
     stated: Stated
     saved: float | None = None
     """When a program last saved it, which may be long after the capture."""
+    is_whole: bool = False
+    """Its own structure shows that it was written to its end."""
 
 
 def incomplete(detail: str) -> UnreadableError:
     return UnreadableError(f"The file is incomplete or damaged ({detail}). Save or copy it again.")
+
+
+def undecodable(name: str = "The file") -> UnreadableError:
+    return UnreadableError(
+        f"{name} cannot be decoded. If it is incomplete, save or copy it again. If it opens"
+        " elsewhere, it is a kind that is not supported, so export it in a plainer format."
+    )
 
 
 def check_size(width: int, height: int, *other_sizes: int) -> None:

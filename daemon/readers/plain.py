@@ -7,7 +7,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from daemon.readers.metadata import moment
-from daemon.readers.picture import Picture, Stated, check_size, incomplete
+from daemon.readers.picture import Picture, Stated, check_size, incomplete, undecodable
 
 Image.MAX_IMAGE_PIXELS = None  # check_size sets the limit, with a clearer message
 _JPEG_END = b"\xff\xd9"
@@ -34,6 +34,6 @@ def read_plain(content: bytes) -> Picture:
     )
     pixels = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
     if pixels is None:
-        raise incomplete("its pixels cannot be decoded")
+        raise undecodable()
     taken = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
     return Picture(pixels, Stated(time=moment(taken)), moment(exif.get(ExifTags.Base.DateTime)))

@@ -1,19 +1,18 @@
 """Picks the one plane to measure from a file with more dimensions."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from daemon.readers.channels import transmitted_channel
 from daemon.readers.picture import UnsupportedError
 from models.arrays import Array
 from models.focus import detail
 
-_MEANINGS = {"T": "is a time series of {} pictures", "M": "is a mosaic of {} separate tiles"}
-_BEST_CHANNEL_FIRST = (
-    r"bright|\bbf\b|hellfeld",
-    r"transmi|\btl\b|\btrans\b|t-?pmt|\bt?pmt trans|\besid|phase|\bph\d?\b|\bdic\b|oblique",
-)
+_MEANINGS = {
+    "T": "is a time series of {} pictures",
+    "M": "is a mosaic of {} separate tiles, which need stitching",
+}
 
 
 def several(what: str) -> UnsupportedError:
@@ -26,19 +25,6 @@ def check_dimensions(sizes: Mapping[str, int], allowed: str = "XYSZC") -> None:
     for axis, size in sizes.items():
         if axis not in allowed and size > 1:
             raise several(_MEANINGS.get(axis, "holds {} pictures").format(size))
-
-
-def transmitted_channel(count: int, descriptions: Sequence[str]) -> int:
-    if count == 1:
-        return 0
-    for pattern in _BEST_CHANNEL_FIRST:
-        for index, description in enumerate(descriptions[:count]):
-            if re.search(pattern, description.replace("_", " "), re.I):
-                return index
-    raise UnsupportedError(
-        f"The file has {count} channels and marks none as transmitted light."
-        " Export the brightfield channel alone."
-    )
 
 
 def sharpest(planes: Iterable[Array], count: int) -> Array:

@@ -12,9 +12,6 @@ from daemon.readers.picture import Picture, Stated, UnsupportedError, check_size
 from daemon.readers.stacks import check_dimensions, one_plane, several
 from models.arrays import Array
 
-_COARSEST_MICROSCOPE_UM_PER_PX = 25  # 1,016 dpi
-_HIGH_PRINT_DPI = np.array([1200, 1440, 2400, 2540, 4800, 9600])
-
 
 def read_tiff(content: bytes) -> Picture:
     with TiffFile(io.BytesIO(content), _multifile=False) as tiff:
@@ -29,8 +26,8 @@ def read_tiff(content: bytes) -> Picture:
         check_dimensions(sizes)
         check_size(sizes.pop("X"), sizes.pop("Y"), *sizes.values())
         _check_complete([first] if image is first else image.pages, content)
-        stated, channels = _header(tiff)
-        pixels = _as_seen(one_plane(_samples(image, content), image.axes, channels), page)
+        stated = _header(tiff, page)
+        pixels = _as_seen(one_plane(_samples(image, content), image.axes, stated.channels), page)
         taken = (first.tags.valueof("ExifTag") or {}).get("DateTimeOriginal")
         stated = stated.otherwise(Stated(time=metadata.moment(taken)))
         return Picture(pixels, stated, metadata.moment(first.tags.valueof("DateTime")))
@@ -82,27 +79,18 @@ def _as_seen(plane: Array, page: TiffPage) -> Array:
     return plane
 
 
-def _header(tiff: TiffFile) -> tuple[Stated, list[str]]:
-    """The stated scale and time, and whatever describes each channel."""
+def _header(tiff: TiffFile, page: TiffPage) -> Stated:
     if tiff.ome_metadata:
-        root = fromstring(tiff.ome_metadata.encode())
-        keys = ("Name", "IlluminationType", "ContrastMethod", "AcquisitionMode")
-        channels = [*metadata.named(root, "Channel"), *metadata.named(root, "LogicalChannel")]
-        return metadata.from_ome(root), [" ".join(c.get(key, "") for key in keys) for c in channels]
-    page = tiff.pages.first
+        return metadata.from_ome(fromstring(tiff.ome_metadata.encode()), page.imagewidth)
     x, y = (1 / resolution if resolution else None for resolution in page.resolution)
     if imagej := tiff.imagej_metadata:
-        unit = str(imagej.get("unit")).lower()
-        labels = imagej.get("Labels", [])
-        um_per_px = metadata.scale(x, y, metadata.UM_PER_UNIT.get(unit))
-        trusted = _unless_print_size(um_per_px) if unit == "cm" else um_per_px
-        return Stated(trusted), [labels] if isinstance(labels, str) else list(map(str, labels))
-    # Inches always mean paper. Centimetres can be either.
-    per_cm = page.resolutionunit == RESUNIT.CENTIMETER and "photoshop" not in page.software.lower()
-    return Stated(_unless_print_size(metadata.scale(x, y, 1e4)) if per_cm else None), []
-
-
-def _unless_print_size(um_per_px: float | None) -> float | None:
-    if not um_per_px or um_per_px > _COARSEST_MICROSCOPE_UM_PER_PX:
-        return None
-    return None if np.isclose(25_400 / um_per_px, _HIGH_PRINT_DPI, rtol=2e-3).any() else um_per_px
+        unit, labels = str(imagej.get("unit")).lower(), imagej.get("Labels", [])
+        stated = Stated(
+            metadata.scale(x, y, metadata.UM_PER_UNIT.get(unit)),
+            channels=(labels,) if isinstance(labels, str) else tuple(map(str, labels)),
+        )
+        # ImageJ shows a bare tag in centimetres, so that unit says no more than the tag.
+        return stated.doubted() if unit == "cm" else metadata.unless_print_size(stated)
+    # Inches always mean paper. Centimetres can be the specimen's, the camera's or the paper's.
+    per_cm = page.resolutionunit == RESUNIT.CENTIMETER
+    return Stated(offered_um_per_px=metadata.scale(x, y, 1e4) if per_cm else None)

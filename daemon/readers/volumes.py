@@ -14,11 +14,12 @@ import nibabel
 import numpy as np
 import pydicom
 from nibabel import orientations
+from pydicom.pixels.decoders.base import get_decoder
 
 from daemon.naming.scans import series_files
 from daemon.readers.files import read_content
 from daemon.readers.metadata import moment
-from daemon.readers.picture import UnreadableError, UnsupportedError, incomplete
+from daemon.readers.picture import UnreadableError, UnsupportedError, undecodable
 from models.arrays import Array
 
 MOST_VOXELS = 250_000_000
@@ -63,7 +64,7 @@ def read_volume(path: Path) -> Volume:
     except (UnreadableError, UnsupportedError, PermissionError, FileNotFoundError):
         raise
     except Exception as error:  # decoders raise anything on a damaged file
-        raise incomplete(f"{path.name} cannot be decoded") from error
+        raise undecodable(path.name) from error
     return volume
 
 
@@ -128,7 +129,7 @@ def _read_series(folder: Path) -> Volume:
         ]
     )
     planes = [
-        f.pixel_array.T.astype(np.float32) * float(f.get("RescaleSlope", 1))
+        _pixels(f).T.astype(np.float32) * float(f.get("RescaleSlope", 1))
         + float(f.get("RescaleIntercept", 0))
         for f in files
     ]
@@ -140,13 +141,24 @@ def _read_series(folder: Path) -> Volume:
     )
 
 
+def _pixels(file: Any) -> Array:
+    syntax = file.file_meta.TransferSyntaxUID
+    if syntax.is_compressed and not get_decoder(syntax).is_available:
+        raise UnsupportedError(
+            f"The series is compressed as {syntax.name}, which is not supported. Export it"
+            " uncompressed, or as NIfTI."
+        )
+    return np.asarray(file.pixel_array)
+
+
 def _check_complete(files: list[Any], gaps: Array) -> None:
     if len(files) > 1 and gaps.min() < 1e-6:
         raise UnsupportedError(
             "The DICOM series has two slices at one position. Keep one echo, and no copies."
         )
     numbers = [int(file.get("InstanceNumber") or 0) for file in files]
-    expected = max(int(files[0].get("ImagesInAcquisition") or 0), *numbers)
+    # Scanners may number on from the series before.
+    expected = max(int(files[0].get("ImagesInAcquisition") or 0), max(numbers) - min(numbers) + 1)
     if len(files) < max(2, expected) or gaps.max() > 1.3 * gaps.min():
         raise UnsupportedError(
             f"The DICOM series is incomplete: some slices are missing beside these {len(files)}."

@@ -30,7 +30,9 @@ def lab_here() -> str:
 def page(source_id: int) -> str:
     if not (one := measurement_or_404(source_id)).frame:
         abort(404, "That measurement has no photograph.")
-    entries = [entry for entry in scales.calibrations(tracker()) if entry.image_size == one.frame]
+    entries = [
+        entry for entry in scales.calibrations(tracker()) if entry.image_size in (one.frame, None)
+    ]
     return render_template(
         "calibrate.html", measurement=one, lab=one.lab or lab_here(), entries=entries
     )
@@ -49,7 +51,7 @@ def save(source_id: int) -> Response:
     one, choice = measurement_or_404(source_id), request.form.get("choice")
     scope: dict[str, object] = {
         "lab": request.form["lab"],
-        "image_size": list(one.frame or abort(404)),
+        "image_size": "any" if "any_size" in request.form else list(one.frame or abort(404)),
         "objective": request.form.get("objective"),
     }
     if choice == "new":

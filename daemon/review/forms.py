@@ -11,10 +11,10 @@ from werkzeug import Response
 
 from daemon import editing
 from daemon.errors import UserError
+from daemon.numbers import to_number
 from daemon.opening import bring_up_to_date
 from daemon.review.site import measurement_or_404, site, tracker
 from daemon.review.wording import for_page
-from daemon.tables.numbers import to_number
 from tracker.decisions import Signature
 from tracker.model import Measurement
 from tracker.store import edits, measurements

@@ -6,8 +6,9 @@ from flask import Blueprint, Response, abort, g, render_template, request
 
 from daemon.review import drawings
 from daemon.review.live import likely_name
-from daemon.review.site import in_worker, measurement_or_404, tracker
+from daemon.review.site import in_worker, measurement_or_404, site, tracker
 from daemon.review.to_check import to_check
+from daemon.service import liveness
 from daemon.worker.jobs import ShowOriginal
 from tracker.anomalies.pictures import likely_lab
 from tracker.grouping import grouped
@@ -36,6 +37,7 @@ def lookups() -> dict[str, Any]:
         "swap_candidates": lambda one: measurements.at_same_time(tracker(), one),
         "question_about": lambda one: one.question and question_about(tracker(), one.source_id),
         "likely_name": likely_name,
+        "backup_fault": lambda: liveness.noted(site().config(), "backup"),
         "meant_lab": lambda one: (
             one.counts and likely_lab(one.lab, established_labs(tracker(), one))
         ),

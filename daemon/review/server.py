@@ -29,6 +29,7 @@ from daemon.review import (
 from daemon.review.forms import is_scripted, refused
 from daemon.review.site import Site
 from daemon.review.wording import for_page
+from daemon.service import liveness
 from tracker.errors import TrackerError
 from tracker.naming import file_name, in_words
 
@@ -68,14 +69,16 @@ def serve(site: Site) -> None:
             break
         except OSError as error:
             if not told:
-                log.warning(
-                    "The review page cannot use port %d (%s). Measuring goes on."
-                    " Close the program that has it, or set another `port`.",
-                    port,
-                    error.strerror,
+                fault = (
+                    f"The review page cannot use port {port} ({error.strerror}). Measuring goes on."
+                    " Close the program that has it, or set another `port`."
                 )
+                log.warning("%s", fault)
+                liveness.note(site.config(), "fault", fault)
             told = True
             time.sleep(RETRY_SECONDS)
+    liveness.note(site.config(), "fault", None)
+    liveness.note(site.config(), "serving", str(port))
     log.info("Review page: http://127.0.0.1:%d", port)
     logging.getLogger("waitress").setLevel(logging.ERROR)
     waitress.serve(

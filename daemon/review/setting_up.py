@@ -1,7 +1,9 @@
 """Set-up: the microscope's folder and name, and experiments with their plates."""
 
 import os
+import threading
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 
 import psutil
@@ -15,6 +17,7 @@ from daemon.review.calibrating import lab_here
 from daemon.review.forms import done, fill_in
 from daemon.review.rounds import startable
 from daemon.review.site import site, tracker
+from daemon.service import installing, liveness
 from daemon.settings.editing_config import set_microscope
 from tracker.naming import natural_order
 from tracker.store import experiments, measurements, scales
@@ -35,6 +38,8 @@ def page() -> str:
         entries=scales.calibrations(tracker()),
         latest=measurements.latest_photograph(tracker()),
         experiments=startable(),
+        starts_at_logon=installing.starts_at_logon(),
+        program_version=version("organoid-watch"),
     )
 
 
@@ -62,3 +67,16 @@ def save() -> Response:
     in_use = [home.folder for home in experiments.homes(tracker())]
     site().take_up(set_microscope(config, Path(typed), request.form["lab"], in_use))
     return done(f"Pictures that are saved in {typed} are now measured.")
+
+
+@blueprint.post("/setup/logon")
+def switch_logon() -> Response:
+    installing.start_at_logon(site().config().path, is_on := request.form["start"] == "yes")
+    return done(f"It {'now starts' if is_on else 'no longer starts'} when you log on.")
+
+
+@blueprint.post("/setup/stop")
+def stop() -> Response:
+    """A moment later, so that this answer gets out."""
+    threading.Timer(0.3, liveness.note, [site().config(), "stopped", "stopped"]).start()
+    return fill_in("main", render_template("stopped.html"))

@@ -5,6 +5,10 @@ import re
 _ON_THE_PAGE = [
     (r"Add a \[\[calibration\]\] to the config, or run: .*?--px LENGTH", "Choose Calibrate."),
     (r" Only if it is from the reference study's own microscope, run: \S+ calibrate \S+", ""),
+    (r"confirm it with --um \S+ --px 1", "confirm it there"),
+    (r"Run `organoid-watch restore`", "Stop the program and start it again"),
+    (r"set the experiment's pooled_from_day", "give the day of pooling under Set-up"),
+    (r"Add `--pieces .*", "Keep the largest, or say that each is an organoid."),
     (r"the config has no single", "there is no single"),
     (r"the config's ([\d.]+)", r"your calibration's \1"),
     (r"add an \[\[event\]\] to experiment\.toml", "add an event to the experiment, under Set-up"),

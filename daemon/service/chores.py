@@ -16,6 +16,7 @@ from daemon.explanations import explain
 from daemon.opening import bring_up_to_date, open_tracker
 from daemon.outputs.mail import send_due_mail
 from daemon.outputs.reporting import WriteReport, report_path
+from daemon.service import liveness
 from daemon.settings.config import Config
 from daemon.worker.process import in_own_process
 from tracker.store import report_days
@@ -87,9 +88,15 @@ class Chores:
     def _back_up(self) -> None:
         if self.quiet_at is not None:
             backup = self.config.backup
-            if copy := back_up_daily(
-                self.config.tracker, backup.folder, date.today().isoformat(), backup.keep
-            ):
+            try:
+                today = date.today().isoformat()
+                copy = back_up_daily(self.config.tracker, backup.folder, today, backup.keep)
+            except Exception as error:
+                fault = f"The backup of {today} failed. {explain(error)}"
+                liveness.note(self.config, "backup", fault)
+                raise UserError(fault) from error
+            liveness.note(self.config, "backup", None)
+            if copy:
                 log.info("Backed up the tracker to %s", copy)
 
 

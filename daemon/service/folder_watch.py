@@ -130,7 +130,7 @@ class FolderWatch(events.FileSystemEventHandler):
             try:
                 observer.start()
                 self._observer = observer
-            except OSError as error:
+            except (OSError, RecursionError) as error:
                 log.warning("%s gives no events (%s), so it is only scanned.", self._root, error)
 
     def _stop_observing(self) -> None:

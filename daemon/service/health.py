@@ -15,6 +15,7 @@ from daemon.worker.jobs import model_check
 from daemon.worker.model_note import note_model, noted_model
 from tracker.record.questions import open_questions
 from tracker.store import findings, measurements, places, report_days
+from tracker.store.backups import check_not_lost
 from tracker.store.database import Tracker
 from tracker.store.report_days import latest_due_day
 
@@ -81,6 +82,7 @@ class Health:
 
 def check_health(config: Config) -> Health:
     running = liveness.is_running(config)
+    check_not_lost(config.tracker, config.backup.folder)
     if not (model := noted_model(config)):
         note_model(config, model := model_check(config)())
     page = f"http://127.0.0.1:{config.review.port}" if running and config.review.enabled else None
@@ -101,7 +103,10 @@ def check_health(config: Config) -> Health:
 
 
 def _problems_outside(config: Config, running: bool) -> Iterator[str]:
-    if not running and liveness.was_cut_short(config):
+    yield from filter(None, [liveness.noted(config, "backup")])
+    if fault := liveness.noted(config, "fault"):
+        yield fault if running else f"The daemon stopped on a fault. {fault}"
+    elif not running and liveness.was_cut_short(config):
         yield (
             "The daemon ended without being stopped."
             " Look at the end of the log, and start it again."

@@ -13,7 +13,11 @@ from daemon.errors import UserError
 from daemon.paths import shipped_file
 from daemon.settings.config import Config
 
+if sys.platform == "win32":
+    import winreg
+
 NAME = "organoid-watch"
+_AT_LOGON = r"Software\Microsoft\Windows\CurrentVersion\Run"
 UNIT_PATH = Path("/etc/systemd/system") / f"{NAME}.service"
 
 # It starts at logon, and a trigger each minute restarts it; that is ignored while it runs.
@@ -53,6 +57,34 @@ _TASK = """\
 
 def _arguments(config_path: object) -> list[str]:
     return ["-P", "-m", "daemon", "--config", str(config_path), "run"]
+
+
+def run_command(config_path: Path) -> list[str]:
+    """With no console, and on Windows deaf to any other Python's settings."""
+    if sys.platform == "win32":
+        return [str(Path(sys.executable).with_name("pythonw.exe")), "-I", *_arguments(config_path)]
+    return [sys.executable, *_arguments(config_path)]
+
+
+def starts_at_logon() -> bool | None:
+    """None where the system has no such switch."""
+    if sys.platform == "win32":
+        try:
+            with winreg.OpenKey(winreg.HKEY_CURRENT_USER, _AT_LOGON) as key:
+                return bool(winreg.QueryValueEx(key, NAME))
+        except FileNotFoundError:
+            return False
+    return None
+
+
+def start_at_logon(config_path: Path, is_on: bool) -> None:
+    """For this account, which needs no administrator."""
+    if sys.platform == "win32":
+        with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _AT_LOGON) as key:
+            command = subprocess.list2cmdline(run_command(config_path))
+            winreg.SetValueEx(key, NAME, 0, winreg.REG_SZ, command)
+            if not is_on:
+                winreg.DeleteValue(key, NAME)
 
 
 def scheduled_task(python: PureWindowsPath, config_path: PureWindowsPath, user: str) -> str:

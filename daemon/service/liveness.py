@@ -1,5 +1,7 @@
 """One daemon for each tracker. The system frees the lock however the process ends."""
 
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -7,6 +9,8 @@ from filelock import FileLock, Timeout
 
 from daemon.errors import UserError
 from daemon.settings.config import Config
+
+LONGEST_STOP_SECONDS = 60
 
 
 @contextmanager
@@ -21,8 +25,9 @@ def only_daemon(config: Config) -> Iterator[None]:
             " `organoid-watch status` shows what it is doing."
         ) from error
     try:
-        with suppress(OSError):
-            config.note_file("started").touch()
+        note(config, "started", sys.prefix)
+        for earlier in ("stopped", "fault", "serving"):
+            note(config, earlier, None)
         yield
         config.note_file("started").unlink(missing_ok=True)
     finally:
@@ -41,3 +46,48 @@ def is_running(config: Config) -> bool:
             return False
     except Timeout:
         return True
+
+
+def note(config: Config, what: str, text: str | None) -> None:
+    """For other processes, and for later. None takes it back."""
+    with suppress(OSError):
+        if text is None:
+            config.note_file(what).unlink(missing_ok=True)
+        else:
+            config.log_file.parent.mkdir(parents=True, exist_ok=True)
+            config.note_file(what).write_text(text, "utf-8")
+
+
+def noted(config: Config, what: str) -> str | None:
+    with suppress(OSError):
+        return config.note_file(what).read_text("utf-8")
+    return None
+
+
+def is_of_this_program(config: Config) -> bool:
+    return noted(config, "started") == sys.prefix
+
+
+def stop(config: Config) -> None:
+    """It then stays stopped until a person starts it."""
+    note(config, "stopped", "stopped")
+    deadline = time.monotonic() + LONGEST_STOP_SECONDS
+    while is_running(config):
+        if time.monotonic() > deadline:
+            note(config, "stopped", None)
+            raise UserError("The daemon does not stop. End it, or its service, and try again.")
+        time.sleep(0.1)
+
+
+@contextmanager
+def kept_stopped(config: Config) -> Iterator[None]:
+    """Afterwards it may start again, unless a person had stopped it."""
+    earlier = noted(config, "stopped")
+    stop(config)
+    try:
+        with FileLock(config.lock_file, timeout=LONGEST_STOP_SECONDS):
+            yield
+    finally:
+        note(config, "stopped", earlier)
+        for ended in ("fault", "started"):
+            note(config, ended, None)

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from daemon import logs
 from daemon.errors import ConfigError
 from daemon.explanations import explain
 from daemon.opening import open_tracker
@@ -17,10 +16,9 @@ from daemon.review.server import serve
 from daemon.review.site import Site
 from daemon.service.analyst import Analyst
 from daemon.service.chores import Chores
-from daemon.service.liveness import only_daemon
+from daemon.service.liveness import noted, only_daemon
 from daemon.service.watcher import Watcher
 from daemon.settings.config import Config, load_config
-from daemon.settings.lab_folder import set_up_folder
 from daemon.worker.cores import yield_to_the_camera
 from daemon.worker.jobs import model_check
 from daemon.worker.model_note import note_model
@@ -47,6 +45,7 @@ class Daemon:
         parts.callback(self.watcher.stop)
         self._clock_offset = time.time() - time.monotonic()
         self._next_tick = 0.0
+        self.is_asked_to_stop = False
 
     def start_chores(self) -> None:
         self._chores.start()
@@ -63,6 +62,7 @@ class Daemon:
         if (now := time.monotonic()) < self._next_tick:
             return
         self._next_tick = now + TICK_SECONDS / 2
+        self.is_asked_to_stop = bool(noted(self._config, "stopped"))
         self._follow_config()
         self._pool.release_spares()
         offset = time.time() - now
@@ -110,8 +110,6 @@ def run_daemon(
     config_path: Path, until: Callable[[], bool] = lambda: False, only_measure: bool = False
 ) -> None:
     stop_requests: list[int] = []
-    if config_path.parent.is_dir() and not any(config_path.parent.iterdir()):
-        set_up_folder(config_path)
     config = load_config(config_path)
     with ExitStack() as parts:
         for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
@@ -119,7 +117,6 @@ def run_daemon(
                 earlier = signal.signal(number, lambda received, _: stop_requests.append(received))
                 parts.callback(signal.signal, number, earlier)
         parts.enter_context(only_daemon(config))
-        logs.log_to_file(config.log_file)
         yield_to_the_camera()
         parts.callback(_end_children)
         daemon = Daemon(config_path, config, parts)
@@ -127,12 +124,8 @@ def run_daemon(
         if not only_measure:
             daemon.start_chores()
             daemon.start_review_page()
-        try:
-            while not stop_requests and not until():
-                daemon.step()
-        except Exception:
-            log.exception("The daemon stopped on a fault.")
-            raise
+        while not (stop_requests or daemon.is_asked_to_stop or until()):
+            daemon.step()
     log.info("Stopped.")
 
 

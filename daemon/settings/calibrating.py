@@ -140,7 +140,7 @@ def with_change(config: Config, change: Recalibrate) -> tuple[str, scales.Calibr
         text = re.sub(header + re.escape(body), comments.replace("\\", r"\\"), text, count=1)
     for entry in to_add.values():
         limits = {key: _tidy(getattr(entry, key)) for key in _LIMITS if getattr(entry, key)}
-        fields = {"lab": entry.lab, "image_size": list(entry.image_size), **limits}
+        fields = {"lab": entry.lab, "image_size": _tidy(entry.image_size or "any"), **limits}
         body = tomlkit.dumps(fields | dict([_scale_setting(entry)]))
         text = f"{text.rstrip()}\n\n[[calibration]]\n{body}"
     entries = parse(text, Config, config.path).calibrations

@@ -5,7 +5,7 @@ from datetime import date
 from itertools import combinations
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from daemon.naming.optics import LARGEST_UM_PER_PX, SMALLEST_UM_PER_PX, objective_named
 from daemon.settings.toml_files import Section
@@ -22,6 +22,10 @@ def _objective(text: str) -> str:
     raise ValueError(f'cannot be "{text}". Give the magnification, as in "10x".')
 
 
+def _any_size(value: object) -> object:
+    return None if str(value).strip().lower() == "any" else value
+
+
 Objective = Annotated[str, AfterValidator(_objective)]
 
 
@@ -34,7 +38,9 @@ class CalibrationEntry(Section):
     lab: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] = Field(
         description='lab = "LabA"'
     )
-    image_size: tuple[Side, Side] = Field(description="image_size = [1024, 768]")
+    image_size: Annotated[tuple[Side, Side] | None, BeforeValidator(_any_size)] = Field(
+        description='image_size = [1024, 768], or "any" for stitched pictures'
+    )
     scale_bar: ScaleBar | None = Field(None, description="scale_bar = { um = 500, px = 158 }")
     um_per_px: Positive | None = Field(None, description="um_per_px = 3.1646")
     objective: Objective | None = Field(None, description='objective = "10x"')

@@ -7,8 +7,8 @@ from pathlib import Path
 from daemon.errors import UserError
 from daemon.naming.file_names import day_from, identify
 from daemon.naming.scans import DIFFUSION_MAPS
+from daemon.numbers import decimal_mark, to_number
 from daemon.tables.identity import IDENTITY_COLUMNS, cell_text, clone_in, names_an_organoid
-from daemon.tables.numbers import decimal_mark, to_number
 from daemon.tables.spreadsheets import Record, read_table
 from tracker.model import Label
 from tracker.store.database import Tracker

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from daemon.errors import UserError
+from daemon.numbers import decimal_mark, to_number
 from daemon.tables.identity import IDENTITY_COLUMNS, cell_text, clone_in
-from daemon.tables.numbers import decimal_mark, to_number
 from daemon.tables.spreadsheets import Contents, Record, read_table
 from tracker.model import Sample
 from tracker.naming import name_key, organoid_key

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from daemon.errors import UserError
+from daemon.numbers import decimal_mark, small_number, to_number
 from daemon.paths import absolute
 from daemon.tables.identity import IDENTITY_COLUMNS, cell_text, name_in, names_an_organoid
-from daemon.tables.numbers import decimal_mark, to_number
 from daemon.tables.samples import SAMPLE_COLUMNS, dose_mark, sample_in
 from daemon.tables.spreadsheets import Record, read_table
 from tracker.model import TableRow
@@ -112,10 +112,8 @@ def _sizes(record: Record, measure: str, unit: str | None, decimal: str | None) 
         cells = {_unit_named(stated, measure): record.cells[measure]}
     areas = {}
     for own_unit, cell in cells.items():
-        # No organoid has a thousand mm², so there the one mark can only be a decimal one.
-        own_mark = next(iter(re.findall("[.,]", str(cell))), None) if own_unit == "mm" else None
         try:
-            size = to_number(cell, own_mark or decimal)
+            size = small_number(cell) if own_unit == "mm" else to_number(cell, decimal)
         except ValueError as error:
             raise ValueError(f"the {measure} {cell!r} {error}") from error
         areas[own_unit] = size if measure == "area" else math.pi * size * abs(size) / 4

@@ -11,12 +11,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from daemon.errors import UserError
 
 LARGEST_TABLE_BYTES = 100_000_000
-MOST_ROWS = 500_000
+MOST_ROWS, MOST_EMPTY_ROWS = 500_000, 1_100_000  # Excel pads a sheet to its full height
 HEADER_SEARCH_ROWS = 30
 BLANKS = {"", "na", "n/a", "#n/a", "#nv", "nan", "null", "none", "-", "\u2013", "\u2014"}
 
@@ -79,17 +77,17 @@ def _sheets(path: Path) -> Iterator[tuple[str, Iterable[Sequence[Cell]]]]:
     if zipfile.is_zipfile(path):
         yield from _workbook(path)
         return
+    from bs4.dammit import UnicodeDammit
+
     _check_size(path, path.stat().st_size)
-    encodings = ["utf_8", "utf_16", "cp1252", locale.getpreferredencoding()]
-    text = from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=1).best()
-    if text is None or (path.suffix.lower() == ".xls" and "\0" in str(text)):
+    encodings = ["utf-8", locale.getpreferredencoding(), "cp1252"]
+    text = UnicodeDammit(path.read_bytes(), user_encodings=encodings).unicode_markup or ""
+    if path.suffix.lower() == ".xls" and "\0" in text:
         raise UserError(f"{path} is not a CSV or xlsx file. Save it as one of these.")
     for separator in ",;\t|":
         yield (
             "",
-            csv.reader(
-                io.StringIO(str(text), newline=""), delimiter=separator, skipinitialspace=True
-            ),
+            csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True),
         )
 
 
@@ -98,6 +96,11 @@ def _workbook(path: Path) -> Iterator[tuple[str, Iterable[Sequence[Cell]]]]:
 
     with zipfile.ZipFile(path) as archive:
         _check_size(path, sum(member.file_size for member in archive.infolist()) // 4)
+        rows = 0
+        for member in archive.infolist():  # empty rows pack so well that no size shows them
+            with archive.open(member) as stream:
+                while chunk := stream.read(1 << 22):
+                    _check_rows(rows := rows + chunk.count(b"<row"), is_empty=True)
     try:
         workbook = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
     except Exception as error:  # openpyxl raises anything on another kind of zip file
@@ -110,6 +113,13 @@ def _workbook(path: Path) -> Iterator[tuple[str, Iterable[Sequence[Cell]]]]:
 def _check_size(path: Path, size: int) -> None:
     if size > LARGEST_TABLE_BYTES:
         raise UserError(f"{path} is over the limit of {LARGEST_TABLE_BYTES // 10**6} MB. Split it.")
+
+
+def _check_rows(number: int, is_empty: bool) -> None:
+    if number > (MOST_EMPTY_ROWS if is_empty else MOST_ROWS):
+        raise UserError(
+            f"The table has over {MOST_ROWS:,} rows. Split it, or delete its empty rows."
+        )
 
 
 def _meaning(heading: Cell, columns: Columns) -> str | None:
@@ -145,8 +155,7 @@ def _records(
                     contents.unused_columns.append(
                         heading or f"column {column + 1}, which has no heading"
                     )
-            if number > MOST_ROWS and any(row):
-                raise UserError(f"The table has over {MOST_ROWS:,} rows. Split it.")
+            _check_rows(number, is_empty=not any(row))
             if not sheet and any(str(cell).strip() for cell in row[len(header) :]):
                 raise UserError(
                     f"{place} has more cells than the heading row."

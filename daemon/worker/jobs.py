@@ -1,11 +1,13 @@
 """What a worker process is asked to do. Each job imports its libraries only there."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from daemon.explanations import explain
 from daemon.naming.scans import is_scan
+from daemon.paths import DEEPEST_FOLDER
 from daemon.worker.networks import Networks, networks_for
 from models.errors import UnsuitableModelError
 from tracker.model import Original, Outline, Reading
@@ -30,6 +32,9 @@ class Measure:
     def __call__(self) -> Reading | Refusal:
         from daemon.readers.picture import UnreadableError, UnsupportedError
 
+        if self.path.count(os.sep) >= DEEPEST_FOLDER and os.path.isdir(self.path):
+            reason = f"It lies over {DEEPEST_FOLDER} folders deep, so nothing in it is read."
+            return Refusal("held", f"{reason} Move its pictures further up.")
         try:
             if is_scan(self.path):
                 from daemon.worker.mri import measure_scan_file

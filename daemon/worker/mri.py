@@ -17,7 +17,8 @@ from models.mri.segmentation import CYST_TASK, ORGANOID_TASK, VolumeSegmenter
 from models.mri.slices import orthogonal_slices
 from tracker.model import MRI, Feature, Outline, Picture, Reading
 
-COARSEST_VOXEL_MM, FINEST_VOXEL_MM = 0.99, 0.002
+COARSEST_VOXEL_MM, FINEST_VOXEL_MM = 0.5, 0.002
+LARGEST_ORGANOID_MM3 = 200  # over 7 mm across
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def measure_scan_file(path: Path, networks: Networks) -> Reading:
     if np.allclose(voxel_mm, 1) or not FINEST_VOXEL_MM < voxel_mm.min() < COARSEST_VOXEL_MM:
         raise UnsupportedError(
             f"The header gives voxels of {voxel_mm.min():g} mm,"
-            " which is a placeholder or another unit. Correct it."
+            " which is implausible: a placeholder, another unit, or ten times too much. Correct it."
         )
     masks, sources = {}, []
     for kind, task, model in (
@@ -94,6 +95,11 @@ def measure_scan_file(path: Path, networks: Networks) -> Reading:
     organoid, cysts = masks["mask"], masks["cysts"] & masks["mask"] if "cysts" in masks else None
     maps = {name: scan.companions[name] for name in DIFFUSION_MAPS if name in scan.companions}
     measures = measure_scan(scan.values, float(voxel_mm.prod()), organoid, cysts, maps)
+    if (volume := organoid.sum() * voxel_mm.prod()) > LARGEST_ORGANOID_MM3:
+        raise UnsupportedError(
+            f"With the header's voxels of {voxel_mm.min():g} mm it would have {volume:,.0f} mm³,"
+            " which is implausible. Some programs write voxels ten times too large. Correct them."
+        )
     flags = scan.flags if organoid.any() else ("empty_mask",)
     slices = orthogonal_slices(scan.values, voxel_mm, organoid, cysts)
     height, width = slices.shape[:2]

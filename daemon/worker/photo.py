@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 from xxhash import xxh3_128_hexdigest
 
+from daemon.readers.channels import light_of
 from daemon.readers.files import read_content, read_picture
 from daemon.worker.networks import Networks, loaded
 from daemon.worker.outline import stored_outline
@@ -51,7 +52,11 @@ def measure_photograph(path: Path, networks: Networks) -> Reading:
         Outline("none", ("no_organoid",)) if picture.is_mask else _outline(pixels, networks),
         read.stated.um_per_px,
         read.stated.time,
-        may_be_unfinished=not (any(content[-256:]) or (pixels[0].any() and pixels[-1].any())),
+        may_be_unfinished=not (
+            read.is_whole or any(content[-256:]) or (pixels[0].any() and pixels[-1].any())
+        ),
+        offered_um_per_px=None if read.stated.um_per_px else read.stated.offered_um_per_px,
+        light=light_of(path.name, read.stated.channels, pixels),
     )
 
 

@@ -74,7 +74,9 @@ def _cut_out(canvas: Canvas, real: Scene, radius: float) -> tuple[Array, Array]:
     ground = np.quantile(picture[(near > 0) & (near < radius * 0.5)], 0.75) + 1
     centre = (float(columns.mean()), float(rows.mean()))
     turn = cv2.getRotationMatrix2D(centre, canvas.between(0, 360), 1)
-    turn = np.add(turn, [[0, 0, canvas.width / 2 - centre[0]], [0, 0, canvas.height / 2 - centre[1]]])
+    turn = np.add(
+        turn, [[0, 0, canvas.width / 2 - centre[0]], [0, 0, canvas.height / 2 - centre[1]]]
+    )
     shade = (picture / ground).astype(np.float32) ** canvas.log_between(0.8, 1.25)
     frame = (canvas.width, canvas.height)
     return cv2.warpAffine(shade, turn, frame, borderValue=(1.0,)), cv2.warpAffine(

@@ -9,81 +9,24 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from pylibCZIrw.czi import create_czi
 
 from daemon.readers.files import decode, read_picture
 from daemon.readers.picture import UnreadableError, UnsupportedError
 from daemon.readers.sidecars import parse_sidecar
 from tests.support import DATA, LAB_A_SCALE, encoded, needs_data, rendered, wait_for
+from tests.vendors import GREY, RGB, czi, lif, tiff
 
-GREY = rendered(15_000, (512, 384))
-RGB = np.dstack([GREY, GREY // 10 * 9, GREY // 10 * 7])
 BLURRED = cv2.GaussianBlur(GREY, (0, 0), 12)
 NOISE = np.random.default_rng(0).integers(0, 255, GREY.shape, np.uint8)
-
-
-def tiff(pixels, **options):
-    buffer = io.BytesIO()
-    tifffile.imwrite(buffer, pixels, **options)
-    return buffer.getvalue()
 
 
 def by_pillow(image, kind, **options):
     buffer = io.BytesIO()
     image.save(buffer, kind, **options)
     return buffer.getvalue()
-
-
-def lif(*pictures):
-    """The least that Leica's format needs, with a scale of 2 µm."""
-    elements, blocks = "", b""
-    for number, pixels in enumerate(pictures):
-        dimensions = "".join(
-            f'<DimensionDescription DimID="{axis}" NumberOfElements="{size}" Origin="0"'
-            f' Length="{(size - 1) * 2e-6}" Unit="m" BitInc="0" BytesInc="{stride}"/>'
-            for axis, size, stride in (
-                (1, pixels.shape[1], 3),
-                (2, pixels.shape[0], pixels.shape[1] * 3),
-            )
-        )
-        channels = "".join(
-            f'<ChannelDescription DataType="0" ChannelTag="{3 - place}" Resolution="8"'
-            ' NameOfMeasuredQuantity=""'
-            ' Min="0" Max="255" Unit="" LUTName="" IsLUTInverted="0"'
-            f' BytesInc="{place}" BitInc="0"/>'
-            for place in range(3)
-        )
-        elements += (
-            f'<Element Name="i{number}"><Data><Image><ImageDescription>'
-            f"<Channels>{channels}</Channels><Dimensions>{dimensions}"
-            f'</Dimensions></ImageDescription></Image></Data><Memory Size="{pixels.size}"'
-            f' MemoryBlockID="M{number}"/></Element>'
-        )
-        blocks += struct.pack(
-            "<IIBQBI", 0x70, 18, 0x2A, pixels.size, 0x2A, 2
-        ) + f"M{number}".encode("utf-16-le")
-        blocks += pixels[..., ::-1].tobytes()
-    xml = (
-        f'<LMSDataContainerHeader Version="2"><Element Name="x"><Children>{elements}</Children>'
-        "</Element></LMSDataContainerHeader>"
-    )
-    return (
-        struct.pack("<IIBI", 0x70, 2 * len(xml) + 5, 0x2A, len(xml))
-        + xml.encode("utf-16-le")
-        + blocks
-    )
-
-
-def czi(folder, planes, **metadata):
-    with create_czi(str(folder / "made.czi"), exist_ok=True) as file:
-        for plane, pixels in planes:
-            file.write(np.ascontiguousarray(pixels[..., None]), plane=plane)
-        file.write_metadata(**metadata)
-    return (folder / "made.czi").read_bytes()
 
 
 def test_every_way_of_saving_one_picture_gives_one_area(lab):
@@ -212,7 +155,7 @@ def test_half_a_file_is_never_taken_for_a_picture(tmp_path, kind, preallocated, 
         ({"resolution": (472.44, 472.44), "resolutionunit": "CENTIMETER"}, None),
         ({"resolution": (10_000, 10_000), "resolutionunit": "CENTIMETER"}, None),
         ({"resolution": (4000, 2000), "resolutionunit": "CENTIMETER"}, None),
-        ({"resolution": (4000, 4000), "resolutionunit": "CENTIMETER"}, 2.5),
+        ({"resolution": (4000, 4000), "resolutionunit": "CENTIMETER"}, None),
         ({"resolution": (400, 400), "imagej": True, "metadata": {"unit": "mm"}}, 2.5),
         ({"resolution": (72, 72), "imagej": True, "metadata": {"unit": "inch"}}, None),
         ({"ome": True, "metadata": {"PhysicalSizeX": 2500, "PhysicalSizeXUnit": "nm"}}, 2.5),

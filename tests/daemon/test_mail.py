@@ -1,11 +1,17 @@
 import ssl
 from base64 import b64encode
+from datetime import datetime, timedelta
 
 import pytest
 import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
+from daemon.opening import current_tracker
+from daemon.outputs.mail import send_due_mail
+from daemon.outputs.reporting import WriteReport
+from daemon.service.chores import write_due_reports
+from daemon.settings.config import load_config
 from tests.support import free_port, wait_for
 
 PASSWORD = "Grüße-秘密-hunter2"
@@ -19,7 +25,7 @@ class Server(list):
     password, refuses_mail = PASSWORD, False
 
     async def handle_DATA(self, server, session, envelope):  # noqa: N802
-        if self.refuses_mail:
+        if self.refuses_mail and b"application/pdf" in envelope.content:
             return "552 Too large for hunter2"
         self.append(envelope.content)
         return "250 OK"
@@ -90,3 +96,21 @@ def test_a_password_typed_into_the_config_is_not_repeated(lab, typed):
     said = lab("status", status=1)
     assert "config.toml" in said
     assert "hunter2" not in said
+
+
+def test_a_report_that_is_refused_for_good_does_not_block_the_next(lab, server):
+    def send_daily(days_ahead):
+        lab.photograph(f"org{days_ahead}_wt_d02_LabA.jpg")
+        lab.ingest()
+        config = load_config(lab.config)
+        with current_tracker(config) as tracker:
+            now = datetime.now() + timedelta(days_ahead)
+            write_due_reports(tracker, config, now, WriteReport.__call__)
+            send_due_mail(tracker, config.mail)
+
+    server.refuses_mail = True
+    send_daily(1)
+    assert [b"refused the daily report" in mail for mail in server] == [True]
+    server.refuses_mail = False
+    send_daily(2)
+    assert [b"application/pdf" in mail for mail in server] == [False, True]

@@ -79,7 +79,7 @@ def test_a_scan_is_held_until_its_mask_comes_and_follows_a_new_mask(lab):
 def test_an_incomplete_series_is_held(lab, lost):
     write_nifti(lab.inbox / f"{NAME}_mask.nii", ORGANOID)
     write_series(lab.inbox / NAME, phantom(ORGANOID))[lost].unlink()
-    assert ("copy the rest" if lost == -1 else "series is incomplete") in lab.ingest()
+    assert ("copy the rest" if lost != 10 else "series is incomplete") in lab.ingest()
     assert lab.states() == {NAME: "held"}
 
 

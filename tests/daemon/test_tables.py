@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from daemon.tables.numbers import to_number
+from daemon.numbers import to_number
 from tests.support import DATA, LAB_A_SCALE, needs_data, pdf_text
 
 EXPECTED = [("org01", "Müller", 2, "LabA", 342953.5), ("org02", "Müller", 4.5, "LabA", 1218094)]
@@ -190,3 +190,14 @@ def test_a_suffix_in_a_table_is_asked_about_too(lab):
     (lab.folder / "t.csv").write_text("img_id,area_mm2\no1_wt_d2_LabA_DMSO,1\no1_wt_d2_LabA_drug,2")
     assert "What does _dmso mean" in lab("import-table", lab.folder / "t.csv")
     assert imported(lab) == []
+
+
+@pytest.mark.parametrize(
+    ("clone", "encoding"),
+    [("TUBA1AΔ", "utf-8"), ("Δ", "utf-8-sig"), ("TUBA1AΔ", "utf-16"), ("Müller-µ", "cp1252")],
+)
+def test_a_clones_letters_survive_each_way_of_saving(lab, clone, encoding):
+    text = f"organoid;clone;day;lab;area_mm2\n1;{clone};2;A;0,5\n"
+    (lab.folder / "t.csv").write_bytes(text.encode(encoding))
+    lab("import-table", lab.folder / "t.csv")
+    assert lab.rows("SELECT clone, area_mm2 FROM measurements") == [(clone, 0.5)]

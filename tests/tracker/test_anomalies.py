@@ -178,3 +178,22 @@ def test_faults_put_into_the_study_are_found():
     assert found["swapped: warned"] >= 0.90
     assert found["SegFormer: errors over 25% warned"] >= 0.60
     assert found["SegFormer: rows warned"] < 0.15
+
+
+@pytest.mark.parametrize("factor", [1, 1.25**2, 1.25**-2])
+@pytest.mark.parametrize("witness", ["earlier batches", "another lab"])
+def test_a_whole_round_that_moves_by_one_factor_is_found(lab, witness, factor):
+    rng = np.random.default_rng(0)
+    is_by_batches = witness == "earlier batches"
+    others = [("B1", "A"), ("B2", "A"), ("B3", "A")] if is_by_batches else [("B4", "B")]
+    rows = [
+        (batch, n, clone, day, scope, np.exp(0.09 * day + rng.normal(0, 0.04)) * moved)
+        for batch, scope in [*others, ("B4", "A")]
+        for clone in ("wt", "mut")
+        for n in range(8)
+        for day in (10, 15, 20, 25)
+        for moved in [factor if (batch, scope, day) == ("B4", "A", 20) else 1]
+    ]
+    lab.import_rows(rows, header="batch,organoid,clone,day,lab,area_mm2")
+    found = lab.rows("SELECT DISTINCT experiment, day FROM anomalies WHERE severity = 'warning'")
+    assert found == [("B4", 20)] * (factor != 1)

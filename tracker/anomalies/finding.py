@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
 from tracker.anomalies.points import Moment, Point
@@ -40,6 +40,7 @@ class Kind(StrEnum):
     clone_typo = auto()
     replaced_unasked = auto()
     unclear_suffix = auto()
+    unclear_channel = auto()
     renamed_since = auto()
     missing = auto()
     group_shift = auto()
@@ -50,7 +51,7 @@ class Kind(StrEnum):
 
 ABOUT_SET_UP = {
     Kind.no_calibration, Kind.scale_mismatch, Kind.clone_typo, Kind.sheet_mismatch,
-    Kind.replaced_unasked, Kind.unclear_suffix, Kind.renamed_since,
+    Kind.replaced_unasked, Kind.unclear_suffix, Kind.unclear_channel, Kind.renamed_since,
 }  # fmt: skip
 """Mended in the config or the name, so they stand beside a picture's own warning."""
 ABOUT_THE_OUTLINE = set(Kind) - ABOUT_SET_UP - {
@@ -88,6 +89,9 @@ class Finding:
     @property
     def whom(self) -> str | None:
         return self.siblings or self.clone
+
+    def about_everyone(self) -> "Finding":
+        return replace(self, clone=None, siblings=None)
 
     @property
     def key(self) -> str:

@@ -32,8 +32,7 @@ class Step:
     """At the later one."""
 
 
-def group_findings(points: list[Point], events: tuple[ProtocolEvent, ...]) -> Iterator[Finding]:
-    steps = list(_steps(points, events))
+def group_findings(steps: list[Step]) -> Iterator[Finding]:
     following = {(step.siblings, step.lab, step.earlier): step for step in steps}
     unsettled: dict[tuple[str, str], Step] = {}
     for moment, today in sorted(grouped(steps, lambda step: step.later).items()):
@@ -59,7 +58,7 @@ def group_findings(points: list[Point], events: tuple[ProtocolEvent, ...]) -> It
             yield from _told_once([s[0] for s in alike], today, kind, severity, not_sizes)
 
 
-def _steps(points: list[Point], events: tuple[ProtocolEvent, ...]) -> Iterator[Step]:
+def steps_of(points: list[Point], events: tuple[ProtocolEvent, ...]) -> Iterator[Step]:
     for (siblings, lab), series in grouped(points, lambda p: (p.siblings, p.lab)).items():
         earlier: Moment | None = None
         then: dict[int, float] = {}
@@ -160,7 +159,7 @@ def _told_once(
             points, kind, message, first.later, labs[0] if len(labs) == 1 else None
         )
         yield replace(
-            replace(finding, clone=None, siblings=None) if is_everyone else finding,
+            finding.about_everyone() if is_everyone else finding,
             severity=severity,
             not_sizes=tuple(point for point in points if point in not_sizes),
         )

@@ -38,6 +38,8 @@ FLAG_MESSAGES = {
 
 
 def picture_findings(experiment: Experiment) -> Iterator[Finding]:
+    # Once a person has confirmed the scale that a lab's files suggest, they are to be believed.
+    confirmed = {p.lab for p in experiment.points if _agrees(p.offered_um_per_px, p.um_per_px)}
     for point in experiment.points:
         for flag in point.flags.split(","):
             if flag in FLAG_MESSAGES:
@@ -55,7 +57,7 @@ def picture_findings(experiment: Experiment) -> Iterator[Finding]:
                 " Exclude the one that is wrong."
             )
             yield about(point, Kind.same_picture, message)
-        yield from _scale_findings(point)
+        yield from _scale_findings(point, point.lab in confirmed)
         yield from _gate_findings(point, experiment.design.size_gates)
     for scan in experiment.scans:
         flags = filter(None, scan.flags.split(","))
@@ -68,7 +70,12 @@ def picture_findings(experiment: Experiment) -> Iterator[Finding]:
     )
 
 
-def _scale_findings(point: Point) -> Iterator[Finding]:
+def _agrees(stated: float | None, used: float | None) -> bool:
+    return bool(stated and used and abs(stated / used - 1) <= LARGEST_SCALE_MISMATCH)
+
+
+def _scale_findings(point: Point, believes_offers: bool) -> Iterator[Finding]:
+    stated = point.stated_um_per_px or (point.offered_um_per_px if believes_offers else None)
     if "no_calibration" in point.flags:
         if point.width:
             objective = f" --objective {point.objective}" if point.objective else ""
@@ -84,6 +91,12 @@ def _scale_findings(point: Point) -> Iterator[Finding]:
                 f"The table gives pixels, and the config has no single calibration for {point.lab}."
                 " Add one, or import the areas in µm²."
             )
+        if point.offered_um_per_px:
+            message += (
+                f" The file suggests {point.offered_um_per_px:.5g} µm per pixel, which may be a"
+                " print size, the camera's own pixel, or meant for another size. If it is right,"
+                f" confirm it with --um {point.offered_um_per_px:.6g} --px 1."
+            )
         if point.objective in ("", "5x") and any(
             name_key(entry.lab) == name_key(point.lab)
             and (point.width, point.height) in (entry.image_size, (None, None))
@@ -94,13 +107,9 @@ def _scale_findings(point: Point) -> Iterator[Finding]:
                 " organoid-watch calibrate --reference-study"
             )
         yield about(point, Kind.no_calibration, message)
-    elif (
-        point.stated_um_per_px
-        and point.um_per_px
-        and abs(point.stated_um_per_px / point.um_per_px - 1) > LARGEST_SCALE_MISMATCH
-    ):
+    elif stated and point.um_per_px and not _agrees(stated, point.um_per_px):
         message = (
-            f"The file says {point.stated_um_per_px:.4g} µm per pixel;"
+            f"The file says {stated:.4g} µm per pixel;"
             f" the config's {point.um_per_px:.4g} was used. Check which objective was in place,"
             " and which one the microscope's software was set to."
         )

@@ -1,7 +1,7 @@
 """The measurements of one experiment, as the analysis sees them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tracker.decisions import End
@@ -10,6 +10,8 @@ from tracker.naming import in_words, marks_event, stage_order
 
 Moment = tuple[float, int, str]
 """Day, the stage's place within the day, and stage."""
+UsualSteps = Mapping[tuple[str, float, str, float, str], Sequence[float]]
+"""By lab, and the day and stage from and to: each earlier batch's median change of log area."""
 
 
 def moment_name(moment: Moment) -> str:
@@ -45,6 +47,7 @@ class Point:
     question: str | None = None
     doubts: str | None = None
     """Kinds and messages, as JSON."""
+    offered_um_per_px: float | None = None
     is_pooled: bool = False
     """Its id is a dish's, and its size the mean of that dish."""
     moment: Moment = field(init=False)
@@ -77,6 +80,7 @@ class Experiment:
     """Captures whose very picture also counts under another name, with that name."""
     scans: Sequence[Point] = ()
     contradictions: dict[int, Contradiction] = field(default_factory=dict)
+    usual_steps: UsualSteps = field(default_factory=dict)
 
 
 def event_between(earlier: Moment, later: Moment, events: Iterable[ProtocolEvent]) -> str | None:

@@ -41,7 +41,11 @@ def size_findings(
             if abs(pair.gap) <= LARGEST_DISAGREEMENT
             for point in (pair.one, pair.other)
         } - witnesses.keys()
-        own_sizes = seconded | {p for p, e in expected.items() if abs(e.excess) > SMALLEST_SWAP_EXCESS and _stays_apart(e, forecaster)}
+        own_sizes = seconded | {
+            p
+            for p, e in expected.items()
+            if abs(e.excess) > SMALLEST_SWAP_EXCESS and _stays_apart(e, forecaster)
+        }
         found = {finding.point: finding for finding in _swaps(expected, own_sizes)}
         for point, expectation in expected.items():
             if point in found:

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from tracker.anomalies.absences import absences
+from tracker.anomalies.earlier_batches import shifted_rounds
 from tracker.anomalies.finding import Finding
-from tracker.anomalies.groups import group_findings
+from tracker.anomalies.groups import group_findings, steps_of
 from tracker.anomalies.labs import compare_labs
 from tracker.anomalies.pictures import picture_findings
 from tracker.anomalies.points import Experiment
@@ -18,7 +19,9 @@ def survey(experiment: Experiment) -> list[Finding]:
     sized = [point for point in experiment.points if point.area_um2]
     events = experiment.design.events
     pairs, between_labs = compare_labs(sized)
-    shifts = list(group_findings(sized, events))
+    shifts = list(group_findings(steps := list(steps_of(sized, events))))
+    warned = {shift.moment for shift in shifts if shift.severity == "warning"}
+    shifts += (f for f in shifted_rounds(steps, experiment.usual_steps) if f.moment not in warned)
     # A lab that shifted alone also disagrees with the other, which is the same matter.
     told = {(shift.whom, shift.moment) for shift in shifts if shift.severity == "warning"}
     between_labs = [

@@ -22,7 +22,7 @@ class SlowTrends:
         # A sudden change that was warned about explains the drift that follows from it.
         recently_warned = not self._forecaster.suspects.isdisjoint(past[-STALL_STEPS:])
         candidates = [self._odd_shape(point)]
-        if not recently_warned:
+        if not (recently_warned or point.is_pooled):
             candidates += [self._stalled(point, past), self._odd_size(point)]
         elif self._odd_size(point):
             self._told.add((point.organoid_id, Kind.size_outlier))

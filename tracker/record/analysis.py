@@ -1,15 +1,18 @@
 """An experiment's conditions, findings and growth steps, for the page, the PDF and the views."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 from itertools import pairwise
+from statistics import median
 
+from tracker.anomalies.expectation import FEWEST_SIBLINGS
 from tracker.anomalies.finding import ABOUT_THE_OUTLINE, NOT_A_SIZE, Finding, Kind, group_key
 from tracker.anomalies.matters import with_summaries
-from tracker.anomalies.points import Experiment, Point
+from tracker.anomalies.points import Experiment, Point, UsualSteps
 from tracker.anomalies.survey import survey
 from tracker.decisions import Accept, Step
 from tracker.grouping import grouped
@@ -25,6 +28,7 @@ from tracker.store.past import facts_known_on
 from tracker.treatments import is_vehicle
 
 LARGEST_ACCEPTED_CHANGE = 0.05
+MOST_EARLIER_BATCHES = 5
 Acceptances = dict[object, list[tuple[Step, Accept]]]
 """By capture, or by experiment and group."""
 
@@ -90,7 +94,17 @@ def _load(
         ended=fates(tracker),
         namesakes=findings.namesakes(tracker, experiment_id),
         scans=findings.load_points(tracker, experiment_id, MRI),
+        usual_steps=_usual_steps(tracker, experiment_id),
     )
+
+
+def _usual_steps(tracker: Tracker, experiment_id: int) -> UsualSteps:
+    usual = defaultdict(list)
+    for key in experiments.earlier_batches(tracker, experiment_id)[-MOST_EARLIER_BATCHES:]:
+        for step, own in grouped(findings.fold_changes(tracker, key), lambda row: row[:5]).items():
+            if len(own) >= FEWEST_SIBLINGS:
+                usual[step].append(math.log(median(row[5] for row in own)))
+    return usual
 
 
 def _acceptances(tracker: Tracker) -> Acceptances:

@@ -6,6 +6,7 @@ from itertools import count
 from typing import cast
 
 from tracker.decisions import (
+    Brightfield,
     Exclude,
     Meaning,
     MoveFolder,
@@ -55,6 +56,8 @@ def answer(
                 "a mask" if question.kind == "mask" else "held, not wanted"
             )
             steps = [on(file, Exclude(reason), f"Excluded {file.name}") for file in question.files]
+        elif choice == "channel":
+            steps = _name_brightfield(question, value.lower().lstrip("_"))
         elif choice in ("retakes", "same"):
             steps = list(_retakes(tracker, question, replaces=choice == "retakes"))
         elif choice == "day":
@@ -78,6 +81,14 @@ def _explain_suffix(question: Question, meaning: Meaning, objective: str) -> lis
     rule = Suffix(question.subject, meaning, objective)
     firsts = {file.experiment_id: file for file in reversed(question.files)}
     return [on(file, rule, f"Said that _{question.subject} {said}") for file in firsts.values()]
+
+
+def _name_brightfield(question: Question, channel: str) -> list[Step]:
+    if channel not in question.channels:
+        raise RefusedChangeError(f"Name one of the channels: {', '.join(question.channels)}.")
+    rule = Brightfield(question.subject.partition(" ")[0], channel)
+    firsts = {file.experiment_id: file for file in reversed(question.files)}
+    return [on(file, rule, f"Said that {channel} is brightfield") for file in firsts.values()]
 
 
 def _captures(files: list[Measurement]) -> list[tuple[Measurement, Label]]:

@@ -8,6 +8,7 @@ from tracker.anomalies.finding import ABOUT_THE_OUTLINE, group_key
 from tracker.decisions import (
     Accept,
     Approve,
+    Brightfield,
     Correct,
     Decision,
     End,
@@ -59,6 +60,8 @@ def take_effect(tracker: Tracker, steps: Sequence[Step], touched: Iterable[int] 
             ids.update(sources.ids_of_picture(tracker, step.picture_id))
         elif isinstance(step.decision, Suffix):
             ids.update(sources.ids_with_suffix(tracker))
+        elif isinstance(step.decision, Brightfield):
+            ids.update(sources.ids_with_export_mark(tracker))
         elif isinstance(step.decision, Rule):
             ids.update(
                 sources.ids_in(tracker, step.experiment_id), sources.ids_in(tracker, step.home_id)

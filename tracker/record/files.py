@@ -60,7 +60,11 @@ def record(
         if known:
             pictures.set_preview(tracker, picture_id, reading.picture.preview_jpeg)
     is_retagged = bool(left and left.sha256 != reading.sha256)
-    read = (outline_id, *_scale_and_time(file, reading, earlier, is_retagged))
+    read = (
+        outline_id,
+        *_scale_and_time(file, reading, earlier, is_retagged),
+        *_hints(reading, earlier),
+    )
     if not earlier or source_id != earlier.id or read != _as_read(earlier):
         sources.add_reading(tracker, source_id, *read)
         touched.append(source_id)
@@ -79,15 +83,24 @@ def _is_unchanged(twin: Twin, source: Source, file: File, reading: Reading) -> b
     return then == (file.path, reading.sha256, file.experiment_id, False)
 
 
-def _as_read(source: Source) -> tuple[int, float | None, float, bool]:
-    return source.outline_id, source.stated_um_per_px, source.captured, source.time_is_stated
+def _as_read(source: Source) -> tuple[object, ...]:
+    time = source.captured, source.time_is_stated
+    return source.outline_id, source.stated_um_per_px, *time, source.offered_um_per_px, source.light
+
+
+def _hints(reading: Reading, earlier: Source | None) -> tuple[float | None, str]:
+    is_known = (
+        earlier and earlier.light in ("transmitted", "other") and reading.light in ("", "dark")
+    )
+    return reading.offered_um_per_px, earlier.light if earlier and is_known else reading.light
 
 
 def _scale_and_time(
     file: File, reading: Reading, earlier: Source | None, is_retagged: bool
 ) -> tuple[float | None, float, bool]:
     """What a sidecar said stays true if the picture moves on without it."""
-    scale = reading.stated_um_per_px or (earlier.stated_um_per_px if earlier else None)
+    is_open = earlier and not reading.offered_um_per_px
+    scale = reading.stated_um_per_px or (earlier.stated_um_per_px if earlier and is_open else None)
     # A program that edits tags also writes the time at which it did so.
     if earlier and (is_retagged or not reading.stated_time):
         return scale, earlier.captured, earlier.time_is_stated

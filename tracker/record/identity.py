@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
-from tracker.decisions import Decision, MoveFolder, Numbered, Plate, Step, Suffix
+from tracker.decisions import Brightfield, Decision, MoveFolder, Numbered, Plate, Step, Suffix
 from tracker.model import Design, Label, Name
 from tracker.naming import name_key, stage_named
 from tracker.wells import plate_key, plate_name
@@ -104,3 +104,8 @@ class Rules:
             label.organoid in rule.organoids and label.day >= rule.first_day
             for _, rule in self._of(Numbered, experiment_id)
         )
+
+    def brightfield(self, lab: str, channels: set[str]) -> str | None:
+        """The one of these that a person last named for this lab."""
+        said = (rule for _, rule in reversed(decided(self.steps, Brightfield)))
+        return next((r.channel for r in said if r.lab == lab and r.channel in channels), None)

@@ -24,6 +24,7 @@ ANSWERS = {
     "clone": "It is part of the clone's name, such as a treatment",
     "organoid": "It is part of the organoid's id",
     "nothing": "It means nothing",
+    "channel": "This channel is the brightfield one",
     "exclude": "They are not to be counted",
 }
 NEEDS_VALUE = {"day": "DAY", "experiment": "NAME", "objective": "4x"}
@@ -55,6 +56,7 @@ _KINDS = {
     ),
     "plate": ("{files} in {folder} are on no known plate.", ("plate", "experiment", "exclude")),
     "suffix": ("What does _{subject} mean in the names of {files}?", get_args(Meaning)),
+    "channel": ("Which channel of {files} is brightfield: {channels}?", ("channel", "exclude")),
     "mask": ("{files} are masks or drawings, and not photographs.", ("exclude",)),
 }
 
@@ -84,8 +86,14 @@ class Question:
         """The likeliest first."""
         return _KINDS[self.kind][1]
 
+    @property
+    def channels(self) -> list[str]:
+        return self.subject.partition(" ")[2].split(",")
+
     def value_for(self, answer: str) -> str | None:
         """What must be given with this answer, if anything."""
+        if answer == "channel":
+            return "|".join(self.channels)
         is_named_by_folder = self.kind == "folder" or (self.kind == "plate" and self.subject)
         return "NAME" if answer == "plate" and not is_named_by_folder else NEEDS_VALUE.get(answer)
 
@@ -95,6 +103,7 @@ class Question:
             files=counted(len(self.files), noun),
             folder=self.subject or "the experiment's own folder",
             subject=self.subject,
+            channels=" or ".join(self.channels),
         )
         if len(self.files) == 1:
             for many, one in _SINGULARS.items():
@@ -115,11 +124,13 @@ _SINGULARS = {
 
 
 def open_questions(tracker: Tracker) -> list[Question]:
-    """A suffix is asked about once for all experiments, and anything else in each."""
+    """A suffix or a channel is asked about once for all experiments, and anything else in each."""
 
     def key(one: Measurement) -> tuple[str, int]:
         question = one.question or ""
-        return question, 0 if question.startswith(("suffix:", "mask:")) else one.experiment_id
+        return question, 0 if question.startswith(
+            ("suffix:", "mask:", "channel:")
+        ) else one.experiment_id
 
     asked = sorted(measurements.asked_about(tracker), key=lambda m: (m.captured or 0, m.source_id))
     questions = [

@@ -1,5 +1,6 @@
 """Which scale a picture has. Outlines are stored in pixels and never need redoing."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
@@ -32,7 +33,8 @@ def _limits(entry: Calibration) -> set[str]:
 def overlap(one: Calibration, other: Calibration) -> bool:
     """Whether some picture fits both."""
     return (
-        one.scope[:2] == other.scope[:2]
+        name_key(one.lab) == name_key(other.lab)
+        and (one.image_size == other.image_size or None in (one.image_size, other.image_size))
         and bool(_objectives(one) & _objectives(other))
         and max(_days(one)[0], _days(other)[0]) <= min(_days(one)[1], _days(other)[1])
         and max(_dates(one)[0], _dates(other)[0]) <= min(_dates(one)[1], _dates(other)[1])
@@ -40,7 +42,9 @@ def overlap(one: Calibration, other: Calibration) -> bool:
 
 
 def overrides(one: Calibration, other: Calibration) -> bool:
-    """The narrower entry wins; of two that only start on a date, the later one."""
+    """One for a single size wins, then the narrower, then the one that starts later."""
+    if bool(one.image_size) != bool(other.image_size):
+        return bool(one.image_size)
     if _limits(one) == _limits(other) and one.days == other.days and not one.until_date:
         return _dates(one)[0] > _dates(other)[0]
     return _limits(one) > _limits(other)
@@ -71,6 +75,12 @@ class Scales:
             or (Scale(stated, FROM_FILE) if stated else None)
         )
 
+    def without_counter(self, lab: str) -> str:
+        """ZEN numbers a name that it has seen before, which turns `Ours` into `Ours-01`."""
+        known = {name_key(entry.lab) for entry in self._entries} if lab[-1].isdigit() else set()
+        plain = re.sub(r"-\d\d+$", "", lab)
+        return plain if name_key(plain) in known and name_key(lab) not in known else lab
+
     def _look_up(
         self, lab: str, size: tuple[int, int] | None, objective: str, day: float, when: str
     ) -> Scale | None:
@@ -78,7 +88,7 @@ class Scales:
             entry
             for entry in self._entries
             if name_key(entry.lab) == lab
-            and size in (entry.image_size, None)
+            and (size == entry.image_size or None in (size, entry.image_size))
             and objective in _objectives(entry)
             and _days(entry)[0] <= day <= _days(entry)[1]
         ]

@@ -6,9 +6,10 @@ from functools import cached_property
 
 from tracker.decisions import Approve, Correct, Exclude, Relabel, Replace, Step
 from tracker.grouping import grouped
-from tracker.model import RETAKE_FLAGS, Design, Doubt, Label, Source
+from tracker.model import ONE_CHANNEL, RETAKE_FLAGS, Design, Doubt, Label, Source
 from tracker.naming import file_name, name_key, stage_named
 from tracker.record.captures import BORROWED, Trail, is_copy, moved_to
+from tracker.record.channels import is_settled, possible_channels
 from tracker.record.identity import Rules, decided, in_force
 from tracker.record.scales import FROM_FILE, Scales
 from tracker.wells import with_plate
@@ -102,6 +103,8 @@ def takes_of(
     named = [_identified(files, rules, on_picture) for files in captures]
     _ask_for_plates(named, rules)
     for take in named:
+        if take.label and not (take.is_former or decided(take.steps, Relabel)):
+            take.label = replace(take.label, lab=scales.without_counter(take.label.lab))
         for file in take.files:
             file.label, file.exclusion = take.label, take.exclusion
     takes = []
@@ -118,7 +121,11 @@ def takes_of(
                 merged.append(take)
         takes += merged
     for take in takes:
-        _choose_file(take, scales, on_picture)
+        answered = rules.brightfield(take.lab, {file.name.channel for file in take.files})
+        possible = possible_channels(take.files, answered)
+        _choose_file(take, scales, on_picture, possible)
+        if not is_settled(take.files, possible):
+            _ask_for_channel(take)
         take.is_of_a_dish = rules.designs.get(take.experiment_id, Design()).is_pooled(take.day)
     return takes
 
@@ -211,6 +218,23 @@ def _ask_for_plates(takes: list[Take], rules: Rules) -> None:
                 take.label, take.hold = None, Hold(reason, f"plate:{folder}")
 
 
+def _ask_for_channel(take: Take) -> None:
+    if take.hold or not take.label or decided(take.steps, Correct):
+        return
+    channels = sorted({f.name.channel for f in take.files if f.source.light != "other"} - {""})
+    question = f"channel:{take.lab} {','.join(channels)}" if channels else None
+    reason = (
+        f"Nothing says which of its channels is brightfield. {ASK}"
+        if channels
+        else "It is a fluorescence channel. Export the brightfield one beside it."
+    )
+    if take.is_former:
+        take.doubts.append(Doubt("unclear_channel", reason))
+        take.open_question = take.open_question or question
+    else:
+        take.hold = Hold(reason, question)
+
+
 def outline_in_force(source: Source, on_picture: StepsByPicture) -> int:
     """One that a person drew, or else one that a person approved, or else the model's latest."""
     steps = on_picture.get(source.picture_id, ()) if source.picture_id else ()
@@ -218,7 +242,9 @@ def outline_in_force(source: Source, on_picture: StepsByPicture) -> int:
     return (chosen[-1] if chosen else None) or source.outline_id
 
 
-def _choose_file(take: Take, scales: Scales, on_picture: StepsByPicture) -> None:
+def _choose_file(
+    take: Take, scales: Scales, on_picture: StepsByPicture, channels: list[str]
+) -> None:
     """The original: not a copy, a later conversion, a smaller export or another channel."""
     take.best = take.files[0]
     if len(take.files) == 1:
@@ -229,6 +255,7 @@ def _choose_file(take: Take, scales: Scales, on_picture: StepsByPicture) -> None
         scale = file.label and scales.of(source, file.label)
         return (
             not decided(on_picture.get(source.picture_id, ()), Correct),
+            file.name.rank >= ONE_CHANNEL and file.name.channel not in channels,
             source.area_px is None,
             not scale or scale.calibration == FROM_FILE,
             source.captured - take.captured > SITTING_SECONDS,
@@ -255,6 +282,8 @@ def _choose_file(take: Take, scales: Scales, on_picture: StepsByPicture) -> None
     former = [f for f in take.files if f.former_state not in (None, "duplicate", "held")]
     if chosen:
         take.best = max(chosen, key=lambda file: decided(file.steps, Replace)[-1][0].id)
+    elif former and former[0].name.channel and [original.name.channel] == channels:
+        pass  # format 1 took the first channel, whatever it showed
     elif former and not (decided(original.steps, Correct) and not original.former_state):
         take.best = former[0]
         if take.best.source.picture_id != original.source.picture_id and take.label:

@@ -88,7 +88,8 @@ class Content:
     scans: pd.DataFrame
     scans_with_photos: pd.DataFrame
     diffusion: pd.DataFrame
-    problems: Sequence[str] = ()
+    problems: Sequence[tuple[str, str]] = ()
+    """Of the set-up, each with its title."""
     """With `experiment.toml` or the sample sheet."""
 
     def is_new(self, matter: Matter) -> bool:

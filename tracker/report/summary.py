@@ -59,7 +59,7 @@ def _to_do(content: Content) -> str:
     files, older = sum(files.count for files in content.unsettled), len(content.warnings) - len(new)
     tasks = [
         "decide whether to keep this batch" * bool(band_alarms(content.bands)),
-        "mend the experiment's settings" * bool(content.problems),
+        "mend the set-up" * bool(content.problems),
         "name a control" * bool(content.results.requests),
         f"retake {counted(retakes, 'picture')}" * bool(retakes),
         f"settle {counted(files, 'held or failed file')}" * bool(files),
@@ -166,7 +166,7 @@ def _conditions(sheets: Sheets, results: Results) -> None:
 def _look_at(sheets: Sheets, content: Content) -> None:
     entries = [
         *band_alarms(content.bands),
-        *(("The experiment's settings cannot be read", problem) for problem in content.problems),
+        *content.problems,
         *(("A control is needed", request) for request in content.results.requests),
         *((f"{files.name}: {files.state}", files.reason) for files in content.unsettled),
         *(

@@ -3,7 +3,7 @@
 import sqlite3
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import fields
 from datetime import datetime
 from functools import cache
@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar
 from pydantic import TypeAdapter
 
 from tracker.store import file_format
-from tracker.store.backups import back_up
+from tracker.store.backups import back_up, check_not_lost
 
 # sqlite-utils loads these, if it can, to guess column types, which we never ask of it. That
 # would add 0.4 s to every command and 60 MB to the idle daemon.
@@ -25,6 +25,7 @@ finally:
     for _name in _unwanted:
         del sys.modules[_name]
 
+LONGEST_LOG_BYTES = 16_000_000
 Row = dict[str, Any]
 Kind = TypeVar("Kind")
 
@@ -72,7 +73,10 @@ class Tracker:
         """
         self.path = path
         version = file_format.format_version(path)
+        if backups and not version:
+            check_not_lost(path, backups)
         path.parent.mkdir(parents=True, exist_ok=True)
+        self._log = Path(f"{path}-wal")
         self._connection = sqlite3.connect(path, timeout=patience, isolation_level=None)
         try:
             self.db = Database(self._connection, execute_plugins=False)
@@ -81,6 +85,8 @@ class Tracker:
                 back_up(path, backups / f"{path.stem}-before-upgrade-from-format-{version}.db")
             # With a write-ahead log, readers never block the writer.
             self.execute("PRAGMA journal_mode = WAL").fetchall()
+            self.execute("PRAGMA wal_autocheckpoint = 0").fetchall()
+            self.execute(f"PRAGMA journal_size_limit = {LONGEST_LOG_BYTES // 2}").fetchall()
             if is_behind:
                 from tracker.store.migrations import migrate
 
@@ -115,10 +121,26 @@ class Tracker:
         except BaseException:
             self.db.rollback()
             raise
+        if lock == "IMMEDIATE" and self._log_bytes() > LONGEST_LOG_BYTES:
+            self.checkpoint()
+
+    def _log_bytes(self) -> int:
+        with suppress(OSError):
+            return self._log.stat().st_size
+        return 0
 
     def checkpoint(self) -> None:
-        """Moves the log into the main file, as far as readers' old snapshots allow."""
-        self.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        """Moves the log into the main file, as far as readers' old snapshots allow.
+
+        Before 3.51.3, SQLite can lose pages if a write restarts the log just as a checkpoint
+        begins. So another connection holds the write lock meanwhile, and none starts by itself.
+        If someone is writing, the checkpoint is left to them.
+        """
+        if self._log_bytes():
+            guard = sqlite3.connect(self.path, timeout=0, isolation_level=None)
+            with closing(guard), suppress(sqlite3.OperationalError):
+                guard.execute("BEGIN IMMEDIATE")
+                self.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     def table(self, name: str) -> Table:
         return Table(self.db, name)

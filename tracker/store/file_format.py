@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from tracker.errors import NewerTrackerError, NotATrackerError
+from tracker.errors import LostTrackerError, NewerTrackerError, NotATrackerError
 
 APPLICATION_ID = 0x4F726757  # "OrgW"
 SQL_FOLDER = Path(__file__).parent / "sql"
@@ -25,10 +25,7 @@ def format_version(path: Path) -> int:
         except sqlite3.OperationalError:
             raise
         except sqlite3.DatabaseError as error:
-            raise NotATrackerError(
-                f"{path} is damaged or not a tracker ({error}). Put a copy from the backups"
-                " folder in its place, or set another `tracker` in the config."
-            ) from error
+            raise LostTrackerError(f"{path} is damaged or not a tracker ({error}).") from error
     if version > len(MIGRATION_FILES):
         raise NewerTrackerError(
             f"{path} was written by a newer version of organoid-watch and has not been touched."

@@ -69,6 +69,19 @@ def load_points(tracker: Tracker, experiment_id: int, modality: str) -> list[Poi
     return sorted(points, key=lambda point: (point.moment, point.lab, point.clone, point.org_id))
 
 
+def fold_changes(
+    tracker: Tracker, experiment_id: int
+) -> list[tuple[str, float, str, float, str, float]]:
+    """Of untreated organoids, each after its lab's key, and the day and stage from and to."""
+    return tracker.execute(
+        "SELECT l.key, a.day, a.stage, b.day, b.stage, fold_change FROM growth_steps g"
+        " JOIN verdicts b ON b.source_id = g.source_id JOIN verdicts a ON a.source_id ="
+        " previous_source_id JOIN labs l ON l.id = b.lab_id JOIN samples s ON s.organoid_id ="
+        " b.organoid_id WHERE g.experiment_id = ? AND (treatment = '' OR condition = control)",
+        experiment_id,
+    ).fetchall()
+
+
 def set_aside(tracker: Tracker, experiment_id: int) -> set[tuple[int, str, Moment]]:
     """Organoid, lab and moment of pictures that were taken and then excluded."""
     rows = tracker.execute(

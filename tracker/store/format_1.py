@@ -41,7 +41,7 @@ INSERT INTO outline_features
     SELECT outline_id, name, CASE WHEN name LIKE '%mm3' THEN 'mm3' ELSE '' END, value FROM extras;
 INSERT INTO readings
     SELECT id, id, model_outline_id, captured, captured_at, time_is_stated, stated_um_per_px,
-           recorded_at
+           recorded_at, NULL, ''
     FROM captures;
 INSERT INTO applied_scales (source_id, lab, objective, um_per_px, calibration, applied)
     SELECT c.id, l.key, objective, um_per_px, calibration, 0

@@ -174,7 +174,8 @@ def shots_among(tracker: Tracker, source_ids: Iterable[int]) -> list[Shot]:
         " JOIN outlines o ON o.id = coalesce((SELECT b.outline_id FROM verdicts b"
         "  JOIN sources f ON f.id = b.source_id JOIN outlines n ON n.id = b.outline_id"
         "  WHERE (f.experiment_id, f.family) = (t.experiment_id, t.family) AND b.capture_id = first"
-        "  ORDER BY n.area_px IS NULL, f.rank, f.id LIMIT 1), v.outline_id)"
+        "  ORDER BY (SELECT light FROM readings WHERE id = b.reading_id) IN ('other', 'dark'),"
+        "  n.area_px IS NULL, f.rank, f.id LIMIT 1), v.outline_id)"
         " WHERE s.modality = 'photo' AND NOT p.is_mask GROUP BY first"
     )
     shots = (Shot(*row) for row in rows)

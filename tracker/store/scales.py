@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from string import digits
 
 from tracker.model import Calibration, Measurement, Scale, Verdict
 from tracker.naming import name_key
@@ -53,11 +54,17 @@ def note_applied(tracker: Tracker, verdicts: Sequence[Verdict]) -> None:
 
 def ids_in_labs(tracker: Tracker, labs: Iterable[str]) -> list[list[int]]:
     """Their sources, experiment by experiment."""
-    keys = list({name_key(lab) for lab in labs})
+    keys = {name_key(lab) for lab in labs}
+    # A name may be one of theirs with a counter, or the other way round.
+    known = tracker.execute("SELECT id, key FROM labs").fetchall()
+    alike = [
+        i
+        for i, key in known
+        if any(key.rstrip(f"-{digits}") == k.rstrip(f"-{digits}") for k in keys)
+    ]
     lists = tracker.column(
-        "SELECT group_concat(source_id) FROM verdicts JOIN labs l ON l.id = lab_id"
-        f" WHERE l.key IN ({', '.join('?' * len(keys))}) GROUP BY experiment_id",
-        *keys,
+        f"SELECT group_concat(source_id) FROM verdicts WHERE lab_id IN ({id_list(alike)})"
+        " GROUP BY experiment_id"
     )
     return [list(map(int, listed.split(","))) for listed in lists]
 

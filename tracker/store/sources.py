@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
-from tracker.model import File, Label, Name, Reading, Source, TableRow
+from tracker.model import ONE_CHANNEL, File, Label, Name, Reading, Source, TableRow
 from tracker.naming import file_name, name_key
 from tracker.store.database import Row, Tracker, id_list, timestamp
 from tracker.store.pictures import AS_A_DISH
@@ -27,7 +27,8 @@ _SELECT = f"""
              OR (SELECT undone_at FROM edits WHERE id = s.import_id) IS NOT NULL,
            s.former_state, s.former_capture,
            r.id, r.outline_id, coalesce(r.captured, 0), r.captured_at, r.time_is_stated,
-           r.stated_um_per_px, s.stated_area_um2, o.area_px, o.flags, o.blur, {AS_A_DISH}
+           r.stated_um_per_px, s.stated_area_um2, o.area_px, o.flags, o.blur, {AS_A_DISH},
+           r.offered_um_per_px, r.light
     FROM sources s
     JOIN watch_folders w ON w.id = s.watch_folder_id
     JOIN readings r ON r.id = (SELECT max(id) FROM readings WHERE source_id = s.id)
@@ -117,6 +118,10 @@ def ids_with_suffix(tracker: Tracker) -> list[int]:
     return tracker.column("SELECT id FROM sources WHERE suffix != ''")
 
 
+def ids_with_export_mark(tracker: Tracker) -> list[int]:
+    return tracker.column("SELECT id FROM sources WHERE rank >= ?", ONE_CHANNEL)
+
+
 def ids_of_picture(tracker: Tracker, picture_id: int | None) -> list[int]:
     return tracker.column("SELECT id FROM sources WHERE picture_id = ?", picture_id)
 
@@ -190,12 +195,15 @@ def add_reading(
     stated_um_per_px: float | None,
     captured: float | None = None,
     time_is_stated: bool = False,
+    offered_um_per_px: float | None = None,
+    light: str = "",
 ) -> None:
     tracker.insert(
         "readings",
         {"source_id": source_id, "outline_id": outline_id, "stated_um_per_px": stated_um_per_px}
         | {"captured": captured, "captured_at": None if captured is None else timestamp(captured)}
-        | {"time_is_stated": time_is_stated, "read_at": timestamp()},
+        | {"time_is_stated": time_is_stated, "read_at": timestamp()}
+        | {"offered_um_per_px": offered_um_per_px, "light": light},
     )
 
 

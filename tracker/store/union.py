@@ -9,7 +9,15 @@ from tracker.store.database import Row, Tracker
 from tracker.store.edits import next_number
 
 _MARKS = ("ended_at", "successor_id")
-_READING = ("outline_id", "captured", "captured_at", "time_is_stated", "stated_um_per_px")
+_READING = (
+    "outline_id",
+    "captured",
+    "captured_at",
+    "time_is_stated",
+    "stated_um_per_px",
+    "offered_um_per_px",
+    "light",
+)
 
 
 def clones_named(tracker: Tracker, experiment_id: int) -> set[str]:

@@ -23,3 +23,8 @@ canvas.addEventListener("click", (event) => {
   document.getElementById("px").value = Math.hypot(x2 - x1, y2 - y1).toFixed(1);
   document.getElementById("length").focus();
 });
+
+document.getElementById("offered")?.addEventListener("click", ({ target }) => {
+  const { px, length, unit } = target.form.elements;
+  [px.value, length.value, unit.value] = [10000, (target.value * 10000).toFixed(1), "um"];
+});

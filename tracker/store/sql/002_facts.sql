@@ -137,7 +137,9 @@ CREATE TABLE readings (
     captured_at TEXT,
     time_is_stated INTEGER NOT NULL DEFAULT 0,
     stated_um_per_px REAL,
-    read_at TEXT NOT NULL
+    read_at TEXT NOT NULL,
+    offered_um_per_px REAL,
+    light TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX readings_by_source ON readings (source_id);
 

@@ -65,7 +65,8 @@ SELECT
     CASE o.object WHEN 0 THEN CAST(o.members AS INTEGER) ELSE 1 END AS members,
     v.source_id, v.first_source_id, s.key, v.capture_id, v.experiment_id, v.organoid_id, v.family,
     s.picture_id, v.outline_id, r.outline_id AS model_outline_id, s.modality, s.origin, s.folder,
-    s.take, r.stated_um_per_px, r.captured, s.recorded_at, s.known_on, s.reported_on,
+    s.take, r.stated_um_per_px, r.offered_um_per_px,
+    r.captured, s.recorded_at, s.known_on, s.reported_on,
     v.exclusion, v.is_relabelled, v.state, v.reason, v.counts, v.question, v.rival_id, v.doubts,
     coalesce((SELECT condition FROM samples WHERE organoid_id = v.organoid_id), k.name) AS condition,
     (SELECT kind FROM left_out WHERE source_id = v.source_id) AS left_out

@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from daemon.tables.spreadsheets import Cell
 
-
-def decimal_mark(cells: Iterable[Cell]) -> str | None:
+def decimal_mark(cells: Iterable[object]) -> str | None:
     """The mark that the table's numbers prove, if they prove one: 1.234 alone does not."""
     proven = set()
     for text in (cell for cell in cells if isinstance(cell, str)):
@@ -18,7 +16,7 @@ def decimal_mark(cells: Iterable[Cell]) -> str | None:
     return proven.pop() if len(proven) == 1 else None
 
 
-def to_number(cell: Cell, decimal: str | None) -> float:
+def to_number(cell: object, decimal: str | None) -> float:
     """Raises ValueError with what is wrong."""
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return float(cell)
@@ -36,3 +34,8 @@ def to_number(cell: Cell, decimal: str | None) -> float:
     ):
         raise ValueError("is not a number")
     return float(re.sub(grouping, "", text).replace(",", "."))
+
+
+def small_number(cell: object) -> float:
+    """Where a thousand or more is not to be expected, a lone mark is the decimal one."""
+    return to_number(cell, next(iter(re.findall("[.,]", str(cell))[-1:]), None))

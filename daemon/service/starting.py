@@ -1,0 +1,36 @@
+"""The start of `run`. Whatever fails is logged and shown, as no terminal may be watching."""
+
+from pathlib import Path
+
+from daemon import logs
+from daemon.explanations import explain
+
+
+def start(config_path: Path, is_automatic: bool, shows_faults: bool) -> None:
+    """An automatic start is the system's, and leaves a daemon stopped that a person has stopped."""
+    config = None
+    try:
+        from daemon.service import liveness
+        from daemon.settings.config import load_config
+        from daemon.settings.lab_folder import set_up_folder
+
+        if config_path.parent.is_dir() and not any(config_path.parent.iterdir()):
+            set_up_folder(config_path)
+        config = load_config(config_path)
+        if is_automatic and (liveness.noted(config, "stopped") or liveness.is_running(config)):
+            return
+        logs.log_to_file(config.log_file)
+        from daemon.service.running import run_daemon
+
+        run_daemon(config_path)
+    except Exception as error:
+        if config is None and is_automatic:
+            logs.log_to_file(config_path.parent / "logs" / "organoid-watch.log")
+        logs.log_fault(message := explain(error), error)
+        if config and not liveness.is_running(config):
+            liveness.note(config, "fault", message)
+        if shows_faults:
+            from daemon.service.dialogs import tell
+
+            tell(f"It has stopped, and measures nothing.\n\n{message}")
+        raise
