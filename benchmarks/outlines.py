@@ -9,21 +9,24 @@ trained on is scored by the fold model that did not. Needs the `train` extra.
 import argparse
 import os
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from daemon.readers.files import read_picture
-from models.features.shape import measure_shape
+from daemon.worker.photo import outline_of
 from models.framing import resized, to_grey
 from models.outline import dice
-from models.quality import assess
 from models.rendering import vessel
 from models.rendering.camera import photograph
 from models.rendering.canvas import Canvas
+from models.rendering.dishes import dish
+from models.rendering.scenes import Scene
 from models.segmenter import Segmenter
 from models.training.rebuild import real_pictures
+from tracker.grouping import grouped
 
 DATA = Path(os.environ.get("ORGANOID_WATCH_DATA", Path(__file__).parents[2] / "shared" / "data"))
 SETS = ("study/photos", "other-labs/brain", "other-labs/spheroids")
@@ -96,22 +99,56 @@ def beside_the_organoid(pixels, truth):
 
 def judge(segmenter, pixels):
     segmentation = segmenter.segment(pixels)
-    return segmentation.outline, assess(segmentation, measure_shape(segmentation.outline.patch))
+    return segmentation.outline, outline_of(segmentation, "")
 
 
-def main(work, only_rendered):
+def dishes(segmenter_for, count=60):
+    """Composites of 2 to 40 real organoids that the model never saw, a third of them touching."""
+    unseen = grouped(
+        (path for folder in SETS for path in sorted((DATA / folder / "images").iterdir())),
+        segmenter_for,
+    )
+    right, errors = [], []
+    for seed, (segmenter, paths) in zip(range(count), cycle(unseen.items()), strict=False):
+        rng = np.random.default_rng(5000 + seed)
+        real = [Scene(to_grey(read_picture(path).pixels), truth_of(path)) for path in paths]
+        wanted = int(rng.integers(2, 41))
+        radius = min(130, (0.2 * 768 * 1024 / wanted / np.pi) ** 0.5) * rng.uniform(0.7, 1)
+        made = dish(Canvas(rng, 768, 1024), wanted, radius, real, touching=0.3, plain=True)
+        found = [one.outline for one in segmenter.segment(made.picture).objects]
+        areas = np.bincount(made.labels.ravel())
+        right.append(len(found) == made.labels.max())
+        for one in found:
+            number = np.bincount(one.box.cut(made.labels)[one.patch]).argmax()
+            errors.append(abs(one.area_px / areas[number] - 1))
+    print(
+        f"dishes: count right in {sum(right)} of {count}; median area error {np.median(errors):.1%}"
+    )
+
+
+def truth_of(path):
+    return cv2.imread(str(path.parents[1] / "masks" / f"{path.stem}.png"), 0) > 0
+
+
+def main(work):
     folds = {picture.path: picture.fold for picture in real_pictures(DATA)}
-    load = cache(lambda name: Segmenter(work / ("rendered.onnx" if only_rendered else name)))
+    load = cache(lambda name: Segmenter(work / name))
+
+    def segmenter_for(path):
+        return load(f"fold-{folds[path]}.onnx" if path in folds else "organoid.onnx")
+
     moves, warned_good, errors, empties = {name: [] for name in HARMLESS}, [], [], {}
     for folder in SETS:
         scores = []
         for seed, path in enumerate(sorted((DATA / folder / "images").iterdir())):
-            segmenter = load(f"fold-{folds[path]}.onnx" if path in folds else "organoid.onnx")
-            pixels = read_picture(path).pixels
-            truth = cv2.imread(str(DATA / folder / "masks" / f"{path.stem}.png"), 0) > 0
+            segmenter, pixels, truth = (
+                segmenter_for(path),
+                read_picture(path).pixels,
+                truth_of(path),
+            )
             outline, quality = judge(segmenter, pixels)
             scores.append((dice(outline.mask(), truth), outline.area_px / truth.sum() - 1))
-            warned_good.append((path.stem, quality.flags))
+            warned_good.append((f"{path.stem} {scores[-1][1]:+.0%}", quality.flags))
             for name, change in HARMLESS.items():
                 other = segmenter.outline(change(pixels)).mask()
                 moves[name].append(abs(other.mean() / outline.mask().mean() - 1))
@@ -124,7 +161,7 @@ def main(work, only_rendered):
         overlap, error = np.array(scores).T
         print(
             f"{folder}: n {len(scores)}, mean Dice {overlap.mean():.3f},"
-            f" lowest {overlap.min():.3f}, mean area error {error.mean():+.1%}, over 10%:"
+            f" lowest {overlap.min():.3f}, median area error {np.median(error):+.1%}, over 10%:"
             f" {(abs(error) > 0.1).sum()}"
         )
     for name, shifts in moves.items():
@@ -139,19 +176,17 @@ def main(work, only_rendered):
     ]
     print(f"hard pictures warned: {len(hard) - len(missed)} of {len(hard)}", *missed)
     warned = [f"{name} ({', '.join(flags)})" for name, flags in warned_good if flags]
-    print(f"good pictures warned: {len(warned)} of {len(warned_good)}", *warned)
+    print(f"labelled pictures warned: {len(warned)} of {len(warned_good)}", *warned)
     wrong, flagged = np.array(errors).T
     print(
         f"degraded pictures: {wrong.sum()} of {len(wrong)} are over 10% off,"
         f" and {flagged[wrong].mean():.0%} of those are flagged;"
         f" so are {flagged[~wrong].mean():.0%} of the rest"
     )
+    dishes(segmenter_for)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument(
-        "--only-rendered", action="store_true", help="the model before real pictures"
-    )
     main(**vars(parser.parse_args()))

@@ -13,8 +13,8 @@ from models.outline import largest_object
 
 SIDE = 96
 """Of the grid on which it is judged."""
-EASY_DOUBT, HARD_DOUBT = 0.015, 0.025
-EASY_CLUTTER, HARD_CLUTTER = 0.3, 0.5
+EASY_DOUBT, HARD_DOUBT = 0.023, 0.035
+EASY_CLUTTER, HARD_CLUTTER = 1.5, 2.2
 
 
 def clutter(grey: Array, inside: Mask) -> float:

@@ -11,11 +11,9 @@ from models.arrays import Array
 from models.features.morphology import white_of
 from models.focus import edge_blur
 from models.looks import View
-from models.objects import lobes
 from models.outline import Outline
-from models.segmenter import Found, Segmentation
+from models.segmenter import Segmentation
 
-LEAST_AGREEMENT = 0.93
 MOST_BLUR = 0.06  # of the organoid's radius
 MOST_SATURATED = 0.10  # of the organoid's pixels
 DIMMEST_8_BIT = 30
@@ -43,17 +41,10 @@ def assess(segmentation: Segmentation) -> Quality:
     is_burnt = _saturated_share(close_up, _as_seen_in(close_up, outline)) > MOST_SATURATED
     return Quality(
         ("out_of_focus",) * (blur > MOST_BLUR) + ("bad_exposure",) * bool(is_dim or is_burnt),
-        [("doubtful_outline",) * _is_doubtful(one) for one in segmentation.objects],
+        [("doubtful_outline",) * one.is_doubtful for one in segmentation.objects],
         fmean(one.confidence for one in segmentation.objects),
         blur,
     )
-
-
-def _is_doubtful(one: Found) -> bool:
-    """Without the strong network, nothing tells a lobed organoid from two that touch."""
-    if one.confidence < LEAST_AGREEMENT:
-        return True
-    return not one.is_vetted and lobes(_as_seen_in(one.close_up, one.outline) > 0) > 1
 
 
 def is_mask(pixels: Array) -> bool:

@@ -27,7 +27,7 @@ OVERVIEW_PIXELS, CLOSE_UP_PIXELS, GRID = 224 * 160, 192 * 192, (168, 168)
 FAST_CONTEXT = 1.55
 OVERVIEW_WEIGHT, WELL_RESOLVED_SHARE = 0.45, 0.02
 FIRMEST_LOGIT = 5
-LEAST_CONFIDENCE, LEAST_LONE_CONFIDENCE = 0.3, 0.85
+LEAST_CONFIDENCE, LEAST_LONE_CONFIDENCE, LEAST_UNAIDED_CONFIDENCE = 0.3, 0.85, 0.93
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,12 @@ class Blend:
     """Its window's side over the object's."""
     weight: float
     faintest_seam: float
+    outward: float
+    """Added to its logits, since on its own it draws a little further in than people do."""
+    least_agreement: float
 
 
-ALONE, IN_A_CROWD = Blend(1.3, 0.65, 0), Blend(1.6, 0.4, -1.5)
+ALONE, IN_A_CROWD = Blend(1.22, 0.55, 0, 0.25, 0.96), Blend(1.6, 0.4, -1.5, 0, 0.88)
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,7 @@ class Found:
     close_up: View
     confidence: float
     """The Dice score between two opinions: the two networks', or else two looks of one."""
-    is_vetted: bool = True
-    """The strong network has seen it, or it is plainly easy."""
+    is_doubtful: bool = False
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ class Segmenter:
         if not self.strong or only == "fast":
             opinions = (self._fast_opinion(grey, seed) for seed in seeds)
             return (
-                Found(_traced(view, grey), view, confidence, is_vetted=False)
+                Found(_traced(view, grey), view, confidence, _needs_a_look(view, confidence))
                 for view, confidence in opinions
                 if confidence >= LEAST_CONFIDENCE
             )
@@ -153,7 +155,7 @@ def _second_opinion(
     box = seed.box
     for _ in range(3):  # the first look may have missed a large lobe
         close_up = strong.look(grey, window := box.with_context(blend.context, _frame(grey)))
-        second = seed.own_part(close_up, window, GRID)
+        second = seed.own_part(close_up, window, GRID) + blend.outward
         if not _runs_out(body := largest_object(second > 0), window, _frame(grey)):
             break
         box = bounds(body, window)
@@ -166,11 +168,20 @@ def _second_opinion(
         *own, agreed = (
             confined(one, window, owners == number, window) for one in (*opinions, logits)
         )
+        agreement = dice(*(largest_object(one > 0) for one in own))
         yield Found(
             _traced(replace(close_up, logits=agreed), grey),
             first if first.seams is None else close_up,
-            dice(*(largest_object(one > 0) for one in own)),
+            agreement,
+            agreement < blend.least_agreement,
         )
+
+
+def _needs_a_look(view: View, confidence: float) -> bool:
+    """Without the strong network, nothing tells a lobed organoid from two that touch."""
+    return (
+        confidence < LEAST_UNAIDED_CONFIDENCE or objects.lobes(largest_object(view.logits > 0)) > 1
+    )
 
 
 def _frame(grey: Array) -> tuple[int, int]:

@@ -63,7 +63,7 @@ def unzipped(archive, folder):
 
 def post(path, **form):
     status, content, _ = request(PAGE, path, form | {"token": token(PAGE)})
-    assert status in (200, 303), content
+    assert status in (200, 303), content.partition(b"<main")[2]
     return content
 
 
@@ -87,7 +87,7 @@ def main(archive, prefix):
     print("It starts, and a second click finds it.")
 
     (lab / "inbox/org01_Müller_d02_Ours.jpg").write_bytes(encoded(rendered()))
-    wait_for(lambda: b"org01" in request(PAGE, "/")[1], 120)
+    wait_for(lambda: b"not calibrated" in request(PAGE, "/")[1], 120)
     post("/picture/1/calibrate", lab="Ours", px="100", length="300")
     [(area,)] = rows(lab, "SELECT area_um2 FROM measurements")
     assert abs(area / (9 * 60_000) - 1) < 0.04
