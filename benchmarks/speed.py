@@ -1,9 +1,10 @@
 """Times `ingest` beside the reference study's pipeline, on the same pictures and cores.
 
-    python -m benchmarks.speed [--pictures 1400]
+    python -m benchmarks.speed [--pictures 1400] [--real WORK]
 
 Needs the `train` extra and PyRadiomics. Ours is the whole process, start-up and storing included.
-The reference is timed only once it is warm, and stores nothing.
+The reference is timed only once it is warm, and stores nothing. `--real` times the labelled real
+pictures, each by a model from WORK that never saw it, since a model is surer of those that it has.
 """
 
 import argparse
@@ -13,12 +14,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import cycle
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from daemon.worker.cores import usable_cores
+from daemon.worker.pool import usable_cores
 from models.rendering.scenes import plain_scene
 
 DAYS = {2: 0.3, 5: 0.9, 8: 0.8, 10: 0.85, 12: 0.6, 16: 0.9, 19: 1.2, 22: 1.5, 25: 1.8, 30: 2.4}
@@ -43,6 +45,28 @@ def write_pictures(folder, count):
         path = folder / f"org{organoid:02}_clone{organoid % 4}_d{day:02}_{lab}{suffix}"
         options = [cv2.IMWRITE_TIFF_COMPRESSION, 1] if suffix == ".tif" else []
         path.write_bytes(cv2.imencode(suffix, scenes[key], options)[1].tobytes())
+
+
+def write_real_pictures(folder, count, work):
+    """Enlarged to the same two sizes and formats. Returns the config's lines for the models."""
+    from benchmarks.outlines import DATA, SETS
+    from models.training.rebuild import real_pictures
+
+    folds = {picture.path: f"fold-{picture.fold}" for picture in real_pictures(DATA)}
+    paths = [path for name in SETS for path in sorted((DATA / name / "images").iterdir())]
+    for number, path in zip(range(count), cycle(paths), strict=False):
+        size, _, suffix = list(LABS.values())[number % 2]
+        pixels = cv2.imread(str(path))
+        zoom = (size[0] * size[1] / pixels[..., 0].size) ** 0.5
+        pixels = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+        pixels[0, :16, 0] = list(number.to_bytes(2)) * 8
+        pixels[1:4, number % 500] ^= 8
+        name = f"org{number}_real_d10_{folds.get(path, 'organoid')}{suffix}"
+        cv2.imwrite(
+            str(folder / name), pixels, [cv2.IMWRITE_TIFF_COMPRESSION, 1] * (suffix == ".tif")
+        )
+    models = (f"{name} = '{work.absolute() / name}.onnx'" for name in {*folds.values(), "organoid"})
+    return "\n[model.labs]\n" + "\n".join(models)
 
 
 def reference(paths, threads, ready):
@@ -105,13 +129,17 @@ def time_each(folder, *commands):
         print(f"{command}: {timed(folder, *command.split()):.2f} s")
 
 
-def main(pictures):
+def main(pictures, real):
     cores = usable_cores()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         timed(folder, "init")
         timed(folder, "calibrate", "--reference-study")
-        write_pictures(folder / "inbox", pictures)
+        if real:
+            with (folder / "config.toml").open("a", encoding="utf-8") as config:
+                config.write(write_real_pictures(folder / "inbox", pictures, real))
+        else:
+            write_pictures(folder / "inbox", pictures)
         if hasattr(os, "sync"):
             os.sync()
         sample = sorted((folder / "inbox").iterdir())[:200]
@@ -128,6 +156,8 @@ def main(pictures):
         print(
             f"ingest: {ours:.1f} pictures/s, {ours / max(rates.values()):.1f} times the reference"
         )
+        if real:
+            return
         print(
             f"tracker: {(folder / 'tracker.db').stat().st_size / pictures / 1e3:.1f} kB a picture"
         )
@@ -143,4 +173,5 @@ def main(pictures):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pictures", type=int, default=1400)
+    parser.add_argument("--real", type=Path, metavar="WORK")
     main(**vars(parser.parse_args()))

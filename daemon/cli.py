@@ -1,30 +1,67 @@
-"""The command. Each subcommand imports what it needs when it runs, so that help is instant."""
+"""The command. Only the subcommand that runs is imported, so help and status are instant."""
 
+import ast
 import atexit
 import gc
 import io
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
 from daemon import logs
-from daemon.commands import (
-    editing,
-    evaluating,
-    files,
-    measuring,
-    naming,
-    results,
-    setting_up,
-    training,
-)
 from daemon.explanations import explain
 
+_MODULES = {
+    "demo": "demo",
+    "editing": "answer exclude history relabel undo",
+    "evaluating": "evaluate",
+    "importing": "import-cysts import-table merge",
+    "measuring": "ingest reprocess",
+    "naming": "round",
+    "outlining": "correct segment",
+    "results": "compare export report",
+    "running": "run",
+    "setting_up": "calibrate experiment init",
+    "splitting": "split-scan",
+    "training": "train",
+    "upkeep": "backup open restore service status stop",
+}
+_MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
+_NOT_AS_BUILTINS = {"open": "open_page", "round": "name_round"}
 
-class PlainErrors(click.Group):
+
+def _function_for(name: str) -> str:
+    return _NOT_AS_BUILTINS.get(name, name.replace("-", "_"))
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_MODULE_OF)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
+        if module := _MODULE_OF.get(cmd_name):
+            return getattr(import_module(f"daemon.commands.{module}"), _function_for(cmd_name))
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Reads each docstring from the source, without importing it."""
+        summaries = {
+            node.name: (ast.get_docstring(node) or "").partition("\n")[0]
+            for module in _MODULES
+            for node in ast.parse(
+                (Path(__file__).parent / f"commands/{module}.py").read_bytes()
+            ).body
+            if isinstance(node, ast.FunctionDef)
+        }
+        with formatter.section("Commands"):
+            formatter.write_dl(
+                [(name, summaries[_function_for(name)]) for name in sorted(_MODULE_OF)]
+            )
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -37,7 +74,7 @@ class PlainErrors(click.Group):
 
 
 @click.group(
-    cls=PlainErrors,
+    cls=Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option(
@@ -52,16 +89,10 @@ class PlainErrors(click.Group):
 def command(context: click.Context, config: Path) -> None:
     """Measures organoids as their pictures arrive, and reports on their growth.
 
-    Try `organoid-watch demo`. Then `init`, edit config.toml, and `run`.
+    Try `organoid-watch demo`. Then `run` in an empty folder, and open the page that it names.
     """
     context.obj = config
     logs.log_to_terminal()
-
-
-for module in (setting_up, measuring, naming, results, editing, files, evaluating, training):
-    for subcommand in module.COMMANDS:
-        subcommand.short_help = subcommand.get_short_help_str(200)  # wrapped, not cut off
-        command.add_command(subcommand)
 
 
 def main() -> None:

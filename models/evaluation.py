@@ -1,11 +1,14 @@
 """Scores of outlines against true ones, and their summaries."""
 
+import random
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from models.arrays import Mask
+from models.errors import ModelError
 from models.outline import dice
 
 
@@ -55,3 +58,20 @@ def largest_daily_deviation(scores: pd.DataFrame) -> pd.DataFrame:
     means = means.assign(deviation=means["size"] / means.true_size - 1)
     worst = means.deviation.abs().groupby([means.method, means.lab], sort=False).idxmax()
     return means.loc[worst, ["method", "lab", "day", "deviation"]]
+
+
+def folds_by_organoid(
+    organoids: Sequence[Hashable], strata: Sequence[Hashable], folds: int
+) -> list[int]:
+    """Each example's fold. The organoids of each stratum, such as a clone, are dealt out evenly."""
+    stratum_of = dict(zip(organoids, map(repr, strata), strict=True))
+    if len(stratum_of) < max(2, folds):
+        raise ModelError(
+            f"Scoring on organoids that were not trained on needs {max(2, folds)} of them or more,"
+            f" and there are {len(stratum_of)}. Add some, or ask for fewer folds."
+        )
+    dealt = sorted(stratum_of, key=repr)
+    random.Random(0).shuffle(dealt)
+    dealt.sort(key=stratum_of.__getitem__)
+    fold_of = {organoid: place % folds for place, organoid in enumerate(dealt)}
+    return [fold_of[organoid] for organoid in organoids]

@@ -122,7 +122,8 @@ class Segmenter:
         if len(seeds := seeds_in(survey)) == 1:
             first = survey if only else self._fast_opinion(grey, seeds[0])[0]
             blend = replace(ALONE, weight=1) if only else ALONE
-            return _second_opinion(self.strong, grey, seeds[0], first, blend)
+            found = _second_opinion(self.strong, grey, seeds[0], first, blend)
+            return (one for one in found if one.confidence >= LEAST_CONFIDENCE)
         # In a crowd, the fast network is no judge of where one organoid ends.
         return (
             one

@@ -27,7 +27,8 @@ def undocumented(names, name):
 
 
 def commands(group, prefix=""):
-    for name, inner in group.commands.items():
+    for name in group.list_commands(None):
+        inner = group.get_command(None, name)
         yield from (
             commands(inner, f"{name} ") if isinstance(inner, click.Group) else [prefix + name]
         )

@@ -2,36 +2,52 @@
 
 import math
 import random
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 
+import click
 import cv2
 import numpy as np
 
 from daemon import logs
+from daemon.commands.options import FOLDER, say
 from daemon.errors import UserError
 from daemon.opening import current_tracker, open_tracker
 from daemon.outputs.reporting import reports_now
 from daemon.paths import absolute
 from daemon.service.running import run_daemon
-from daemon.settings.config import load_config
+from daemon.settings.config import load_config, set_up_folder
 from daemon.settings.experiment_files import FILE_NAME, make_experiment
-from daemon.settings.lab_folder import set_up_folder
 from models.rendering.scenes import plain_scene
+from tracker.store.measurements import EXAMPLE_QUERY
 from tracker.store.places import known_signatures
 
 DESIGN = 'control = "wt"\nbatch = "synthetic"\n\n[[event]]\nday = 12\nname = "embedding"\n'
+
+
 AREA_MM2 = {2: 0.3, 5: 0.8, 9: 0.95, 12: 0.62, 16: 0.95, 21: 1.4}
+
+
 EXTRA_GROWTH_PER_DAY = {"wt": 0.0, "fast-1": 0.022, "slow-2": -0.02}
+
+
 ORGANOIDS_PER_CLONE = 5
+
+
 UM_PER_PX = 3.2
+
+
 CALIBRATION = (
     f'\n[[calibration]]\nlab = "Demo"\nimage_size = [1024, 768]\num_per_px = {UM_PER_PX}\n'
 )
+
+
 MEDIUM_BGR = np.array([0.92, 0.94, 1.0], np.float32)
+
 
 Organoids = list[tuple[float, float, float]]
 
@@ -108,3 +124,14 @@ def run_demo(folder: Path | None) -> tuple[Path, Path]:
     with current_tracker(config) as tracker:
         [report] = reports_now(tracker, config, None, None, None)
     return report(), config.tracker
+
+
+@click.command()
+@click.argument("folder", type=FOLDER, required=False, metavar="[DIR]")
+def demo(folder: Path | None) -> None:
+    """Drop a synthetic experiment through the watcher, and write its PDF."""
+    pdf, tracker = run_demo(folder)
+    say(f"The report on this synthetic experiment: {pdf}")
+    say(f"Its tracker: {tracker}")
+    query = f'"{Path(sys.executable)}" -m sqlite_utils "{tracker}" "{EXAMPLE_QUERY}" --table'
+    say(f"A query to try: {query}")

@@ -1,15 +1,27 @@
 """What the review page does, from a shell."""
 
-from pathlib import Path
-
 import click
 
+from daemon import editing
 from daemon.commands import options
-from daemon.commands.options import confirm, say, say_questions, the_config, the_tracker
+from daemon.commands.lab import (
+    chosen_experiments,
+    confirm,
+    say_questions,
+    the_config,
+    the_tracker,
+)
+from daemon.commands.options import say
+from daemon.editing import find_takes, in_its_place, label_typed, signature
 from daemon.errors import UserError
 from tracker.errors import NameInUseError
+from tracker.record import edits
+from tracker.record.questions import open_questions
+from tracker.store import experiments
+from tracker.store.edits import history as edits_in
 
 PICTURE_HELP = "PICTURE is a file's path or name, or a name such as org01_wt2D_d02_LabA."
+
 
 why = click.option("--reason", default="", help="Why, for the record.")
 
@@ -21,9 +33,6 @@ why = click.option("--reason", default="", help="Why, for the record.")
 @options.one_experiment
 def exclude(picture: str, reason: str, by: str | None, experiment: str | None) -> None:
     """Leave a measurement out. A name covers all its retakes; a file only itself."""
-    from daemon.editing import find_takes, in_its_place, signature
-    from tracker.record import edits
-
     with the_tracker() as tracker:
         takes = find_takes(tracker, picture, experiment)
         number = edits.exclude(tracker, takes, signature(by, reason))
@@ -48,9 +57,6 @@ def relabel(
     experiment: str | None,
 ) -> None:
     """Give a picture its right NAME, or confirm the one it has. The file stays as it is."""
-    from daemon.editing import find_takes, in_its_place, label_typed, signature
-    from tracker.record import edits
-
     if name and swap:
         raise click.UsageError("Give either a NAME or --swap.")
     with the_tracker() as tracker:
@@ -82,9 +88,6 @@ def answer(
 
     QUESTION is its number in the list, or any one of its files.
     """
-    from daemon import editing
-    from tracker.record.questions import open_questions
-
     with the_tracker() as tracker:
         questions = open_questions(tracker)
         if question:
@@ -112,44 +115,11 @@ def answer(
             say("No question is open.")
 
 
-@click.command(epilog=PICTURE_HELP)
-@click.argument("picture")
-@click.argument("outline", type=options.FILE)
-@click.option(
-    "--pieces",
-    type=click.Choice(["largest", "separate"]),
-    help="If it has several: keep the largest, or take each for an organoid.",
-)
-@click.option("--holes", type=click.Choice(["fill", "keep"]), help="If it has any.")
-@why
-@options.by_whom
-@options.one_experiment
-def correct(
-    picture: str,
-    outline: Path,
-    pieces: str | None,
-    holes: str | None,
-    reason: str,
-    by: str | None,
-    experiment: str | None,
-) -> None:
-    """Replace a picture's outline by OUTLINE: a mask of its size, or an ImageJ ROI."""
-    from daemon.editing import correct_outline, find_takes, signature
-    from daemon.readers.files import read_content
-
-    with the_tracker() as tracker:
-        one = find_takes(tracker, picture, experiment)[0]
-        content, signed = read_content(outline), signature(by, reason)
-        confirm(tracker, correct_outline(tracker, one, content, signed, pieces, holes))
-
-
 @click.command()
 @click.argument("edit", type=click.IntRange(0, 10**15))
 @options.by_whom
 def undo(edit: int, by: str | None) -> None:
     """Take back an edit, by its number in `history`."""
-    from daemon import editing
-
     with the_tracker() as tracker:
         say(
             f"Undone: {editing.undo(tracker, the_config(), edit, editing.signature(by, '').author)}"
@@ -160,38 +130,11 @@ def undo(edit: int, by: str | None) -> None:
 @options.one_experiment
 def history(experiment: str | None) -> None:
     """List the edits that people have made."""
-    from tracker.store import edits, experiments
-
     with the_tracker() as tracker:
         everything = [(None, "calibrations"), *experiments.all_experiments(tracker).items()]
-        chosen = (
-            list(options.chosen_experiments(tracker, experiment).items())
-            if experiment
-            else everything
-        )
+        chosen = list(chosen_experiments(tracker, experiment).items()) if experiment else everything
         for experiment_id, name in chosen:
-            for edit in edits.history(tracker, experiment_id):
+            for edit in edits_in(tracker, experiment_id):
                 undone = edit.undone_by and f"undone by {edit.undone_by}"
                 told = "; ".join(filter(None, [edit.summary, edit.author, edit.reason, undone]))
                 say(f"{edit.number or '':>5}  {edit.made_at}  {name}: {told}")
-
-
-@click.command("import-cysts")
-@click.argument("file", type=options.FILE)
-@options.by_whom
-@options.one_experiment
-def import_cysts(file: Path, by: str | None, experiment: str | None) -> None:
-    """Mark organoids cystic or not from a table with organoid, clone, cystic and perhaps day."""
-    from daemon.editing import signature
-    from daemon.tables.cysts import marks_from
-    from tracker.record.edits import mark_cysts
-    from tracker.store.experiments import experiment_named
-
-    with the_tracker() as tracker:
-        within = experiment_named(tracker, experiment) if experiment else None
-        if not (marks := marks_from(file, tracker, within)):
-            raise UserError(f"{file} has no row with yes or no under `cystic`.")
-        confirm(tracker, mark_cysts(tracker, marks, signature(by, f"from {file.name}")))
-
-
-COMMANDS = [answer, exclude, relabel, correct, import_cysts, undo, history]

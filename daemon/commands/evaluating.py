@@ -1,30 +1,37 @@
 """evaluate."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+import pandas as pd
 
 from daemon.commands import options
 from daemon.commands.options import say
 from daemon.errors import UserError
-
-if TYPE_CHECKING:
-    import pandas as pd
+from daemon.learning import evaluating
+from daemon.learning.cysts import auc_lines, marked_in_folder, score_pictures
+from daemon.learning.evaluating import cautions, summary_lines
+from daemon.learning.labelled_sets import examples_in
+from daemon.learning.worst_outlines import draw_worst
+from daemon.outputs.saving import make_output_folder
+from daemon.tables.cysts import read_diffusion
+from tracker.export.csv_files import as_csv
+from tracker.statistics.cysts import REPEAT_CAVEAT, cystic_against_compact
 
 TASKS = ["outline", "cysts", "mri-organoid", "mri-cysts"]
+
+
 MORGANA = [
     f"morgana-{learner}-{mask}"
     for learner in ("logistic", "mlp")
     for mask in ("classifier", "watershed")
 ]
+
+
 USUAL_BASELINES = ("cellprofiler", "organoseg", "morgana-mlp-watershed")
 
 
-def tell_scores(scores: "pd.DataFrame", task: str, table: Path) -> None:
-    from daemon.learning.cysts import auc_lines
-    from daemon.learning.evaluating import cautions, summary_lines
-    from tracker.export.csv_files import as_csv
+def tell_scores(scores: pd.DataFrame, task: str, table: Path) -> None:
 
     for line in (*(auc_lines if task == "cysts" else summary_lines)(scores), *cautions(scores)):
         say(line)
@@ -79,9 +86,6 @@ def evaluate(
         raise click.UsageError("--predictions and the baselines are for --task outline.")
     if task == "cysts" and not models:
         raise click.UsageError("No cyst classifier is shipped. Give yours with --model.")
-    import pandas as pd
-
-    from daemon.outputs.saving import make_output_folder
 
     if task == "diffusion":
         _compare_diffusion(data)
@@ -89,8 +93,6 @@ def evaluate(
     if task == "outline":
         scores = _score_outlines(data, models, predictions, recipes, out)
     elif task == "cysts":
-        from daemon.learning.cysts import marked_in_folder, score_pictures
-
         pictures = marked_in_folder(data)
         scores = pd.concat(score_pictures(pictures, model, str(model)) for model in models)
     else:
@@ -109,11 +111,7 @@ def _score_outlines(
     predictions: tuple[Path, ...],
     recipes: list[str],
     out: Path,
-) -> "pd.DataFrame":
-    from daemon.learning import evaluating
-    from daemon.learning.labelled_sets import examples_in
-    from daemon.learning.worst_outlines import draw_worst
-    from daemon.outputs.saving import make_output_folder
+) -> pd.DataFrame:
 
     examples = examples_in(folder)
     methods = [evaluating.model_method(model) for model in dict.fromkeys([*models, None])]
@@ -134,10 +132,6 @@ def _score_outlines(
 
 
 def _compare_diffusion(table: Path) -> None:
-    import pandas as pd
-
-    from daemon.tables.cysts import read_diffusion
-    from tracker.statistics.cysts import REPEAT_CAVEAT, cystic_against_compact
 
     tests = cystic_against_compact(pd.DataFrame(read_diffusion(table)))
     if tests.empty:
@@ -147,6 +141,3 @@ def _compare_diffusion(table: Path) -> None:
         REPEAT_CAVEAT,
     ):
         say(line)
-
-
-COMMANDS = [evaluate]

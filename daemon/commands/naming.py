@@ -4,32 +4,42 @@ from collections import Counter
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
 from daemon.commands import options
-from daemon.commands.options import confirm, say, the_config
+from daemon.commands.lab import (
+    confirm,
+    say_held,
+    the_config,
+    the_tracker,
+)
+from daemon.commands.options import say
 from daemon.commands.progress import conclude, follow, start_workers
+from daemon.editing import moment_typed, signature
 from daemon.errors import UserError
+from daemon.ingest import archives
+from daemon.ingest.batch import find_pictures, measure_all
+from daemon.ingest.experiment_folders import existing_experiment
+from daemon.ingest.scanning import Sighting
 from daemon.paths import absolute
-
-if TYPE_CHECKING:
-    from daemon.ingest.scanning import Sighting
-    from daemon.settings.config import Config
-    from tracker.record.rounds import Standing
-    from tracker.store.database import Tracker
+from daemon.settings.config import Config
+from tracker.naming import counted
+from tracker.record import rounds
+from tracker.record.progress import in_order_taken
+from tracker.record.roster import Order
+from tracker.record.rounds import Standing
+from tracker.store.database import Tracker
+from tracker.store.places import held_captures_at, known_signatures, states_of
+from tracker.store.rounds import shots_among
 
 MOST_UNMATCHED = 200
 
 
 def _measure(
-    tracker: "Tracker", config: "Config", found: list["Sighting"], labs: dict[str, str]
+    tracker: Tracker, config: Config, found: list[Sighting], labs: dict[str, str]
 ) -> Counter[str]:
     """They are held for their names meanwhile, which is not worth a line. Returns the others."""
-    from daemon.ingest.batch import measure_all
-    from tracker.store.places import known_signatures
-
     known = known_signatures(tracker, retry_failed=True)
     if not (files := [file for file in found if known.get(file.path) != file.signature]):
         return Counter()
@@ -47,14 +57,10 @@ def ingest_archive(
     is_dry_run: bool,
     by: str | None,
 ) -> None:
-    from daemon.editing import signature
-    from daemon.ingest import archives
-    from daemon.ingest.batch import find_pictures
-    from tracker.store.places import states_of
 
     config = the_config()
     archive = archives.archive_of(absolute(folder), pattern, lab or config.lab, seeded, experiment)
-    with options.the_tracker() as tracker:
+    with the_tracker() as tracker:
         found = find_pictures([folder], config)
         reading = archives.read_paths(tracker, config, archive, sorted(file.path for file in found))
         for path, (label, name) in reading.named.items() if is_dry_run else ():
@@ -75,7 +81,7 @@ def ingest_archive(
         if number := archives.apply(tracker, config, archive, reading, signature(by, "")):
             confirm(tracker, number)
         states = states_of(tracker, (file.path for file in found))
-        options.say_held(tracker)
+        say_held(tracker)
     conclude(states, 0)
 
 
@@ -106,23 +112,15 @@ def name_round(
     lab: str | None,
     day: str | None,
     stage: str,
-    order: Any,
+    order: Order,
     plate: str | None,
     skip: tuple[str, ...],
     is_confirmed: bool,
     by: str | None,
 ) -> None:
     """Name a folder's auto-numbered pictures in the order taken, by the sample sheet."""
-    from daemon.editing import moment_typed, signature
-    from daemon.ingest.batch import find_pictures
-    from daemon.ingest.experiment_folders import existing_experiment
-    from tracker.record import rounds
-    from tracker.record.progress import in_order_taken
-    from tracker.store.places import held_captures_at
-    from tracker.store.rounds import shots_among
-
     config = the_config()
-    with options.the_tracker() as tracker:
+    with the_tracker() as tracker:
         experiment_id, found = (
             existing_experiment(tracker, config, experiment),
             find_pictures([folder], config),
@@ -144,11 +142,10 @@ def name_round(
         if not standing.round.plan.expects_retakes:
             say("Faulty pictures were taken for wells of their own, since the count fits that way.")
         confirm(tracker, standing.round.edit_number)
-        options.say_held(tracker)
+        say_held(tracker)
 
 
-def _why_not(standing: "Standing", failed: int) -> str:
-    from tracker.naming import counted
+def _why_not(standing: Standing, failed: int) -> str:
 
     progress, suspicions = standing.progress, standing.suspicions
     pictures, wells = len(progress.best), len(progress.plan.wells)
@@ -165,6 +162,3 @@ def _why_not(standing: "Standing", failed: int) -> str:
         "Nothing was named.",
     ]
     return " ".join(filter(None, parts))
-
-
-COMMANDS = [name_round]

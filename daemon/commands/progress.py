@@ -2,39 +2,32 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 import click
+from tqdm import tqdm
 
 from daemon import logs
 from daemon.commands.options import say
-
-if TYPE_CHECKING:
-    from daemon.ingest.receipts import Receipt
-    from daemon.settings.config import Config
-    from daemon.worker.pool import WorkerPool
+from daemon.ingest.receipts import Receipt
+from daemon.settings.config import Config
+from daemon.worker.jobs import model_check
+from daemon.worker.pool import WorkerPool, usable_cores, yield_to_the_camera
 
 MOST_PLAIN_LINES = 20
 
 
-def start_workers(config: "Config", for_many: bool) -> "WorkerPool":
+def start_workers(config: Config, for_many: bool) -> WorkerPool:
     """Call it first, so that they start while this process is still importing."""
-    from daemon.worker.cores import usable_cores, yield_to_the_camera
-    from daemon.worker.jobs import model_check
-    from daemon.worker.pool import WorkerPool
-
     yield_to_the_camera()
     return WorkerPool(model_check(config), usable_cores() if for_many else 1)
 
 
 def follow(
-    progress: Iterator[tuple[int, list["Receipt"]]],
+    progress: Iterator[tuple[int, list[Receipt]]],
     total: int,
-    is_told: Callable[["Receipt"], bool] = lambda _: True,
+    is_told: Callable[[Receipt], bool] = lambda _: True,
 ) -> Counter[str]:
     """Of a long list, only the pictures that need a look get a line."""
-    from tqdm import tqdm
-
     states: Counter[str] = Counter()
     with tqdm(
         total=total,

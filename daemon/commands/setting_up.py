@@ -1,32 +1,33 @@
-"""init, experiment, calibrate, service and demo."""
+"""init, experiment and calibrate."""
 
 import re
-import sys
 from datetime import datetime
 from pathlib import Path
 
 import click
 
-from daemon.commands.options import (
-    DATE,
-    FILE,
-    FOLDER,
-    by_whom,
-    config_path,
+from daemon.commands.lab import (
     confirm,
-    say,
     the_config,
     the_tracker,
 )
+from daemon.commands.options import DATE, FILE, FOLDER, by_whom, config_path, say
+from daemon.editing import signature
 from daemon.errors import UserError
+from daemon.ingest.experiment_folders import experiment_in, settle_in
+from daemon.settings import calibrating
+from daemon.settings.config import set_up_folder
+from daemon.settings.experiment_files import FILE_NAME, make_experiment
+from tracker.errors import ChoiceNeededError
+from tracker.model import REFERENCE_STUDY
+from tracker.store import experiments
+from tracker.store.scales import count_served, image_sizes
 
 
 @click.command()
 @click.argument("folder", type=FOLDER, required=False, metavar="[DIR]")
 def init(folder: Path | None) -> None:
     """Write config.toml and make inbox/ and reports/. Nothing is overwritten."""
-    from daemon.settings.lab_folder import set_up_folder
-
     path = folder / "config.toml" if folder else config_path()
     if set_up_folder(path):
         say(
@@ -46,10 +47,6 @@ def experiment() -> None:
 @click.argument("name")
 def new(name: str) -> None:
     """Make a folder for a new batch inside the first watch folder."""
-    from daemon.ingest.experiment_folders import experiment_in, settle_in
-    from daemon.settings.experiment_files import FILE_NAME, make_experiment
-    from tracker.store import experiments
-
     config = the_config()
     with the_tracker() as tracker:
         known = experiments.find_experiment(tracker, name)
@@ -123,12 +120,6 @@ def calibrate(
     until_date: datetime | None,
 ) -> None:
     """Add or correct a calibration from a scale bar."""
-    from daemon.editing import signature
-    from daemon.settings import calibrating
-    from tracker.errors import ChoiceNeededError
-    from tracker.model import REFERENCE_STUDY
-    from tracker.store.scales import count_served
-
     config, wanted = the_config(), list(REFERENCE_STUDY)
     limits = (image_size, picture, objective, days, from_date, until_date)
     if reference_study and any(value is not None for value in (lab, um, px, *limits)):
@@ -177,7 +168,6 @@ def calibrate(
 
 
 def _size_for(lab: str, picture: Path | None) -> tuple[int, int]:
-    from tracker.store.scales import image_sizes
 
     if picture:
         from daemon.readers.files import read_picture
@@ -192,56 +182,3 @@ def _size_for(lab: str, picture: Path | None) -> tuple[int, int]:
             " Give one with --image-size, as in 1024x768."
         )
     return sizes[0]
-
-
-@click.group()
-def service() -> None:
-    """Start `run` with the computer."""
-
-
-@service.command()
-@click.option(
-    "--user",
-    help="Linux: the account to run as. Default: whoever called sudo, or the config's owner.",
-)
-@click.option(
-    "--print", "only_print", is_flag=True, help="Show the unit or task, and install nothing."
-)
-def install(user: str | None, only_print: bool) -> None:
-    """A systemd unit on Linux (use sudo), a scheduled task on Windows."""
-    from daemon.paths import absolute
-    from daemon.service.installing import definition, install_service
-
-    text = definition(absolute(config_path()), the_config(), user)
-    if only_print:
-        click.echo(text)
-    else:
-        the_config().note_file("stopped").unlink(missing_ok=True)
-        install_service(text)
-        say("Installed and started. `organoid-watch status` shows how it is doing.")
-
-
-@service.command()
-def uninstall() -> None:
-    """Stop and remove the service. All data stay."""
-    from daemon.service.installing import uninstall_service
-
-    uninstall_service()
-    say("Removed the service.")
-
-
-@click.command()
-@click.argument("folder", type=FOLDER, required=False, metavar="[DIR]")
-def demo(folder: Path | None) -> None:
-    """Drop a synthetic experiment through the watcher, and write its PDF."""
-    from daemon.commands.demo import run_demo
-    from tracker.store.measurements import EXAMPLE_QUERY
-
-    pdf, tracker = run_demo(folder)
-    say(f"The report on this synthetic experiment: {pdf}")
-    say(f"Its tracker: {tracker}")
-    query = f'"{Path(sys.executable)}" -m sqlite_utils "{tracker}" "{EXAMPLE_QUERY}" --table'
-    say(f"A query to try: {query}")
-
-
-COMMANDS = [init, experiment, calibrate, service, demo]

@@ -2,19 +2,22 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from daemon.commands import options
 from daemon.commands.evaluating import TASKS, tell_scores
+from daemon.commands.lab import (
+    the_tracker,
+)
 from daemon.commands.options import say
 from daemon.errors import UserError
-
-if TYPE_CHECKING:
-    pass
+from daemon.learning import cysts as cyst_learning
+from daemon.learning import labelled_sets, training
 
 ARCHITECTURES = {"outline": ["shipped", "segformer-b0"], "cysts": ["resnet34", "small"]}
+
+
 CYST_FOLDS = 5
 
 
@@ -78,11 +81,9 @@ def train(
         raise UserError(
             f"{out} exists, and numbers in a tracker may rest on it. Give another name with --out."
         )
-    from daemon.learning import cysts as cyst_learning
-    from daemon.learning import labelled_sets, training
 
     with ExitStack() as stack:
-        tracker = stack.enter_context(options.the_tracker()) if reviewed else None
+        tracker = stack.enter_context(the_tracker()) if reviewed else None
         if task == "outline":
             examples = labelled_sets.examples_in(folder) if folder else []
             examples += labelled_sets.reviewed_examples(tracker, lab) if tracker else []
@@ -121,6 +122,3 @@ def train(
         say("It is worse than the model before it, so keep that one.")
     else:
         say("To use it, name it under [model] in the config and run `reprocess`.")
-
-
-COMMANDS = [train]

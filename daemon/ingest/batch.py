@@ -14,10 +14,10 @@ from daemon.ingest.scanning import Sighting, is_in_place, look_at, scan
 from daemon.naming.file_names import PICTURE_EXTENSIONS, is_picture
 from daemon.naming.scans import is_scan
 from daemon.paths import absolute
+from daemon.service.liveness import note_model
 from daemon.settings.config import Config
 from daemon.settings.experiment_files import experiment_folder
 from daemon.worker.jobs import Refusal, model_check
-from daemon.worker.model_note import note_model
 from daemon.worker.pool import WorkerPool
 from tracker.naming import name_key
 from tracker.record.edits import Placing

@@ -11,8 +11,8 @@ from tqdm import tqdm
 from daemon.learning.labelled_sets import Example, MaskFolder
 from models import evaluation
 from models.arrays import Array, Mask
+from models.evaluation import folds_by_organoid
 from models.segmenter import Segmenter
-from models.splitting import folds_by_organoid
 
 MOST_BASELINE_FOLDS, MOST_BASELINE_PICTURES = 5, 60
 _SHARES = ("mean_error", "median_abs_error", "over_10_percent", "deviation")

@@ -9,8 +9,8 @@ import pandas as pd
 
 from daemon.learning.evaluating import model_method, score_all
 from daemon.learning.labelled_sets import Example
+from models.evaluation import folds_by_organoid
 from models.runtime import Network, trained_on_metadata
-from models.splitting import folds_by_organoid
 from models.weights import SHIPPED_MODEL
 
 HELD_OUT_ONE_IN = 4

@@ -11,8 +11,8 @@ from daemon.errors import UserError
 from daemon.ingest.receipts import check_note
 from daemon.outputs.saving import make_output_folder
 from daemon.readers.files import read_picture
-from daemon.worker.cores import usable_cores
 from daemon.worker.photo import outline_of, segmenter_for
+from daemon.worker.pool import usable_cores
 
 
 def write_masks(

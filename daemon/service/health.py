@@ -10,9 +10,9 @@ from datetime import date, datetime, timedelta
 from daemon.ingest.experiment_folders import read_designs
 from daemon.opening import bring_up_to_date, open_tracker
 from daemon.service import liveness
+from daemon.service.liveness import note_model, noted_model
 from daemon.settings.config import Config
 from daemon.worker.jobs import model_check
-from daemon.worker.model_note import note_model, noted_model
 from tracker.record.questions import open_questions
 from tracker.store import findings, measurements, places, report_days
 from tracker.store.backups import check_not_lost

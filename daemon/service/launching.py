@@ -8,9 +8,11 @@ import webbrowser
 from pathlib import Path
 
 from daemon.errors import UserError
+from daemon.explanations import explain
 from daemon.service import installing, liveness
-from daemon.settings.config import Config, load_config
-from daemon.settings.lab_folder import set_up_folder
+from daemon.service.restoring import needs_restoring, restore
+from daemon.service.starting import confirms, tell
+from daemon.settings.config import Config, load_config, set_up_folder
 
 LONGEST_START_SECONDS = 300
 
@@ -73,10 +75,6 @@ def _start(config: Config) -> None:
 
 def main() -> None:
     """Of the Windows download. A lab folder that is dropped on it is used from then on."""
-    from daemon.explanations import explain
-    from daemon.service.dialogs import confirms, tell
-    from daemon.service.restoring import needs_restoring, restore
-
     try:
         config = load_config(usual_config(Path(sys.argv[1]) if sys.argv[1:] else None))
         if not liveness.is_running(config) and (cause := needs_restoring(config)):

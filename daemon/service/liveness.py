@@ -1,4 +1,7 @@
-"""One daemon for each tracker. The system frees the lock however the process ends."""
+"""One daemon for each tracker, and the notes that it leaves for other processes.
+
+The system frees its lock however it ends.
+"""
 
 import sys
 import time
@@ -9,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from daemon.errors import UserError
 from daemon.settings.config import Config
+from models.weights import SHIPPED_MODEL
 
 LONGEST_STOP_SECONDS = 60
 
@@ -91,3 +95,18 @@ def kept_stopped(config: Config) -> Iterator[None]:
         note(config, "stopped", earlier)
         for ended in ("fault", "started"):
             note(config, ended, None)
+
+
+def _model_stamp(config: Config) -> str:
+    model = config.model.default or SHIPPED_MODEL
+    return f"{model}:{model.exists() and model.stat().st_mtime_ns}\n"
+
+
+def note_model(config: Config, description: str) -> None:
+    """Spares `status` the loading of the model just to say where it runs."""
+    note(config, "model", _model_stamp(config) + description)
+
+
+def noted_model(config: Config) -> str | None:
+    before, found, description = (noted(config, "model") or "").partition(_model_stamp(config))
+    return description if found and not before else None

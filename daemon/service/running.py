@@ -16,13 +16,11 @@ from daemon.review.server import serve
 from daemon.review.site import Site
 from daemon.service.analyst import Analyst
 from daemon.service.chores import Chores
-from daemon.service.liveness import noted, only_daemon
+from daemon.service.liveness import note_model, noted, only_daemon
 from daemon.service.watcher import Watcher
 from daemon.settings.config import Config, load_config
-from daemon.worker.cores import yield_to_the_camera
 from daemon.worker.jobs import model_check
-from daemon.worker.model_note import note_model
-from daemon.worker.pool import WorkerPool
+from daemon.worker.pool import WorkerPool, yield_to_the_camera
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from pydantic import (
 
 from daemon.errors import ConfigError
 from daemon.naming.patterns import Pattern
-from daemon.paths import absolute
+from daemon.paths import absolute, shipped_file
 from daemon.settings.calibration import CalibrationEntry, check_unambiguous
 from daemon.settings.toml_files import BACKSLASH_REMEDY, Section, parse, read_text
 from tracker.model import Calibration
@@ -221,3 +221,14 @@ def load_config(path: Path) -> Config:
     config = parse(read_text(path), Config, absolute(path))
     config._path = absolute(path)
     return config
+
+
+def set_up_folder(config_path: Path) -> bool:
+    """False if the config was there already."""
+    is_new = not config_path.exists()
+    if is_new:
+        config_path.parent.mkdir(parents=True, exist_ok=True)
+        config_path.write_bytes(shipped_file("config.toml").read_bytes())
+    for name in ("inbox", "reports"):
+        (config_path.parent / name).mkdir(exist_ok=True)
+    return is_new

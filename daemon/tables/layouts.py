@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from daemon.errors import UserError
 from daemon.tables.samples import read_samples
-from tracker.export.text import inert
+from tracker.export.csv_files import inert
 from tracker.grouping import grouped
 from tracker.model import Sample
 from tracker.wells import PLATE_SHAPES, Well, as_blocks, ids_in, well_named

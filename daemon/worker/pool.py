@@ -7,7 +7,8 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from daemon.worker.cores import usable_cores
+import psutil
+
 from daemon.worker.process import Result, Worker, WorkerLostError
 
 SPARE_WORKER_SECONDS = 10
@@ -96,3 +97,18 @@ class WorkerPool:
         with self._lock:
             self._workers.discard(worker)
         worker.stop()
+
+
+MOST_WORKERS = 8
+
+
+def usable_cores() -> int:
+    process = psutil.Process()
+    allowed = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else MOST_WORKERS
+    return max(1, min(MOST_WORKERS, allowed, psutil.cpu_count(logical=False) or allowed))
+
+
+def yield_to_the_camera() -> None:
+    """Lowers this process's priority; its workers inherit that."""
+    with contextlib.suppress(psutil.AccessDenied):  # it is lower already
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from models.evaluation import folds_by_organoid
 from models.rendering.scenes import plain_scene
-from models.splitting import folds_by_organoid
 from tests.support import DATA, encoded, invoke, needs, needs_data
 
 

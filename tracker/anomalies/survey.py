@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-from tracker.anomalies.absences import absences
 from tracker.anomalies.earlier_batches import shifted_rounds
 from tracker.anomalies.finding import Finding
 from tracker.anomalies.groups import group_findings, steps_of
 from tracker.anomalies.labs import compare_labs
 from tracker.anomalies.pictures import picture_findings
 from tracker.anomalies.points import Experiment
-from tracker.anomalies.samples import contradictions, returns
+from tracker.anomalies.samples import absences, contradictions, returns
 from tracker.anomalies.sizes import size_findings
 from tracker.grouping import grouped
 

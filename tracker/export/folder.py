@@ -16,8 +16,6 @@ from tracker.store.frames import sources_of, view_of
 from tracker.store.measurements import counting
 from tracker.store.thumbnails import mask_png
 
-_FORMER_TABLES = ("clone_growth", "area_comparison", "area_comparison_by_lab", "rate_comparison")
-
 
 def export_experiment(tracker: Tracker, experiment_id: int, folder: Path, with_masks: bool) -> None:
     with tracker.transaction("DEFERRED"):
@@ -47,10 +45,9 @@ def export_experiment(tracker: Tracker, experiment_id: int, folder: Path, with_m
 
 def _remove_earlier(folder: Path) -> None:
     """What an earlier export wrote, and this one does not, must not linger beside newer numbers."""
-    for stale in (*folder.glob("figures/*.svg"), *folder.glob("masks/*.png")):
-        stale.unlink()
-    for title in _FORMER_TABLES:
-        (folder / f"{title}.csv").unlink(missing_ok=True)
+    for pattern in ("figures/*.svg", "masks/*.png", "*_comparison*.csv", "clone_growth.csv"):
+        for stale in folder.glob(pattern):
+            stale.unlink()
 
 
 def _write_masks(tracker: Tracker, experiment_id: int, folder: Path) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from tracker.model import MEASURES, Design, ProtocolEvent
 from tracker.naming import listing, name_key
+from tracker.record.edits import FATES
 from tracker.record.marks import CystMarks
 from tracker.statistics import comparison, growth
 from tracker.statistics.band import batch_bands
@@ -19,7 +20,6 @@ from tracker.statistics.diversity import diversity
 from tracker.statistics.doses import baseline_of, dose_responses
 from tracker.statistics.labs import TIME, agreement, lab_pairs
 from tracker.statistics.panel import Panel, logarithms, panel_of
-from tracker.statistics.yields import yields
 from tracker.store import experiments, frames
 from tracker.store.database import Tracker
 
@@ -227,3 +227,17 @@ def scans_of(tracker: Tracker, experiment_id: int | None) -> pd.DataFrame:
     """The MRI measurements, and whether each organoid was marked `cystic` on that day."""
     scans = frames.scans_of(tracker, experiment_id)
     return scans.assign(cystic=list(map(CystMarks(tracker).on, scans.organoid_id, scans.day)))
+
+
+def yields(organoids: pd.DataFrame) -> pd.DataFrame:
+    """By people's marks. An organoid can be both cystic and harvested; `sound` ones were never
+    marked lost, fused or cystic.
+    """
+    marks = organoids[["condition"]].assign(
+        organoids=1,
+        **{fate: organoids.fate == fate for fate in FATES},
+        cystic=organoids.cystic_from_day.notna(),
+    )
+    marks["sound"] = ~(marks.lost | marks.fused | marks.cystic)
+    table = marks.groupby("condition", as_index=False).sum()
+    return table.assign(share_sound=table.sound / table.organoids)

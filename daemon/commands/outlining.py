@@ -1,4 +1,4 @@
-"""segment and split-scan. They need no config."""
+"""segment and correct."""
 
 from collections import Counter
 from pathlib import Path
@@ -6,10 +6,19 @@ from pathlib import Path
 import click
 
 from daemon.commands import options
+from daemon.commands.editing import PICTURE_HELP, why
+from daemon.commands.lab import (
+    confirm,
+    the_tracker,
+)
 from daemon.commands.options import say
+from daemon.editing import correct_outline, find_takes, signature
 from daemon.errors import UserError
 from daemon.explanations import explain
 from daemon.logs import printable
+from daemon.naming.file_names import is_picture
+from daemon.outputs.masking import write_masks
+from daemon.readers.files import read_content
 
 
 @click.command()
@@ -24,9 +33,6 @@ from daemon.logs import printable
 @click.option("--model", type=options.FILE, help="Default: the shipped model.")
 def segment(images: tuple[Path, ...], out: Path, model: Path | None) -> None:
     """Write a 0/255 mask for each image, or for each one in a folder."""
-    from daemon.naming.file_names import is_picture
-    from daemon.outputs.masking import write_masks
-
     files = [
         f
         for path in images
@@ -53,18 +59,29 @@ def segment(images: tuple[Path, ...], out: Path, model: Path | None) -> None:
     raise click.exceptions.Exit(int(failures > 0))
 
 
-@click.command("split-scan")
-@click.argument("scan", type=options.ANY_PATH)
-@click.argument("names", nargs=-1, required=True, metavar="NAME...")
+@click.command(epilog=PICTURE_HELP)
+@click.argument("picture")
+@click.argument("outline", type=options.FILE)
 @click.option(
-    "--out", type=options.FOLDER, required=True, metavar="DIR", help="Such as the watch folder."
+    "--pieces",
+    type=click.Choice(["largest", "separate"]),
+    help="If it has several: keep the largest, or take each for an organoid.",
 )
-def split_scan(scan: Path, names: tuple[str, ...], out: Path) -> None:
-    """Cut an MRI scan of several tubes side by side into one scan for each NAME."""
-    from daemon.outputs.splitting import split_scan
-
-    for line in split_scan(scan, names, out):
-        say(line)
-
-
-COMMANDS = [segment, split_scan]
+@click.option("--holes", type=click.Choice(["fill", "keep"]), help="If it has any.")
+@why
+@options.by_whom
+@options.one_experiment
+def correct(
+    picture: str,
+    outline: Path,
+    pieces: str | None,
+    holes: str | None,
+    reason: str,
+    by: str | None,
+    experiment: str | None,
+) -> None:
+    """Replace a picture's outline by OUTLINE: a mask of its size, or an ImageJ ROI."""
+    with the_tracker() as tracker:
+        one = find_takes(tracker, picture, experiment)[0]
+        content, signed = read_content(outline), signature(by, reason)
+        confirm(tracker, correct_outline(tracker, one, content, signed, pieces, holes))
