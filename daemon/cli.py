@@ -98,6 +98,9 @@ def command(context: click.Context, config: Path) -> None:
 def main() -> None:
     # Our matrices are tiny, and idle BLAS threads would spin on the camera's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Otherwise the C library gives each picture's memory back, and fetches it again.
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(32 << 20))
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(16 << 20))
     atexit.register(gc.freeze)  # collecting garbage on the way out takes a seventh of `status`
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)

@@ -14,6 +14,7 @@ from models.outline import largest_object
 SIDE = 96
 """Of the grid on which it is judged."""
 EASY_DOUBT, HARD_DOUBT = 0.023, 0.035
+WELL_SEEN_SHARE = 0.1
 EASY_CLUTTER, HARD_CLUTTER = 1.5, 2.2
 
 
@@ -31,13 +32,17 @@ def clutter(grey: Array, inside: Mask) -> float:
     return float((high - low) / max(1e-6, middle - np.median(grey[inside])))
 
 
-def difficulty(view: View, confidence: float) -> float:
-    """0 if it is plainly easy, rising steadily to 1, so that no area jumps at the border."""
+def difficulty(view: View, confidence: float, share: float) -> float:
+    """0 if it is plainly easy, rising steadily to 1, so that no area jumps at the border.
+
+    `share` is of the frame. The overview sees a small organoid coarsely, which is no doubt.
+    """
+    doubt = (1 - confidence) * math.sqrt(min(1, share / WELL_SEEN_SHARE))
     grey, logits = (resized(values, (SIDE, SIDE)) for values in (view.grey, view.logits))
     if lobes(inside := largest_object(logits > 0)) > 1:
         return 1
     ramps = (
-        np.interp(1 - confidence, (EASY_DOUBT, HARD_DOUBT), (0, 1)),
+        np.interp(doubt, (EASY_DOUBT, HARD_DOUBT), (0, 1)),
         np.interp(clutter(grey, inside), (EASY_CLUTTER, HARD_CLUTTER), (0, 1)),
     )
     return float(max(ramps))

@@ -113,7 +113,7 @@ class Segmenter:
             )
         if not only and is_alone(seeds):
             first, confidence = self._fast_opinion(grey, seeds[0])
-            if not (hardness := difficulty(first, confidence)):
+            if not (hardness := difficulty(first, confidence, seeds[0].share)):
                 return [Found(_traced(first, grey), first, confidence)]
             if confidence >= LEAST_LONE_CONFIDENCE:
                 blend = replace(ALONE, weight=ALONE.weight * hardness)

@@ -110,9 +110,7 @@ def reviewed_examples(tracker: Tracker, lab: str | None) -> list[Example]:
     """Outlines that someone drew or approved. The preview stands in for an archived original."""
 
     def load(one: Measurement) -> tuple[Array, Mask]:
-        return correcting.pixels_of(original_of(tracker, one)), apart(
-            labels_of(tracker, one.source_id)
-        )
+        return correcting.pixels_of(original_of(tracker, one)), apart(labels_of(tracker, one))
 
     return [
         Example(

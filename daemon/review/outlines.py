@@ -29,7 +29,7 @@ def mask(source_id: int) -> Response:
     from models.objects import apart, as_png
     from tracker.store.thumbnails import labels_of
 
-    labels = labels_of(tracker(), _photograph(source_id).source_id)
+    labels = labels_of(tracker(), _photograph(source_id))
     return Response(as_png(apart(labels)), mimetype="image/png")
 
 

@@ -1,5 +1,7 @@
 """Writes an experiment's export, from one snapshot of the tracker."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tracker.export.csv_files import as_csv
@@ -18,26 +20,32 @@ from tracker.store.thumbnails import mask_png
 
 
 def export_experiment(tracker: Tracker, experiment_id: int, folder: Path, with_masks: bool) -> None:
-    with tracker.transaction("DEFERRED"):
-        name, results = (
-            experiment_name(tracker, experiment_id),
-            results_of(tracker, [experiment_id]),
-        )
-        tables = view_tables(tracker, name)
-        tables |= batch_tables(results, bands_of(tracker, experiment_id, results.rows))
-        if len(scans := scans_of(tracker, experiment_id)):
-            tables["mri_measurements"] = in_order(view_of(tracker, "mri_measurements", name))
-            tables["diffusion"] = cystic_against_compact(scans)
-        tables["history"] = history_table(tracker, experiment_id)
-        tables["provenance"] = provenance(sources_of(tracker, [experiment_id]))
-        (folder / "figures").mkdir(parents=True, exist_ok=True)
-        _remove_earlier(folder)
-        if with_masks:
-            _write_masks(tracker, experiment_id, folder / "masks")
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    _remove_earlier(folder)
+    # The masks take half of the time, and another core can write them meanwhile.
+    with ThreadPoolExecutor(1) as beside, tracker.transaction("DEFERRED"):
+        pictures = [one for one in counting(tracker, experiment_id) if with_masks and one.frame]
+        masks = {f"{file_safe(one.name)}.png": mask_png(tracker, one) for one in pictures}
+        written = beside.submit(_write_masks, masks, folder / "masks")
+        _write_tables(tracker, experiment_id, folder)
+        written.result()
+
+
+def _write_tables(tracker: Tracker, experiment_id: int, folder: Path) -> None:
+    name, results = experiment_name(tracker, experiment_id), results_of(tracker, [experiment_id])
+    tables = view_tables(tracker, name)
+    tables |= batch_tables(results, bands_of(tracker, experiment_id, results.rows))
+    if len(scans := scans_of(tracker, experiment_id)):
+        tables["mri_measurements"] = in_order(view_of(tracker, "mri_measurements", name))
+        tables["diffusion"] = cystic_against_compact(scans)
+    tables["history"] = history_table(tracker, experiment_id)
+    tables["provenance"] = provenance(sources_of(tracker, [experiment_id]))
     tables["dictionary"] = dictionary(tables)
     for title, table in tables.items():
         (folder / f"{title}.csv").write_bytes(as_csv(table))
-    tidy = {title: table for title, table in tables.items() if title != "features"}
+    # Without dishes, the objects only repeat the measurements.
+    left_out = {"features", *["objects"] * (not results.rows.is_pooled.any())}
+    tidy = {title: table for title, table in tables.items() if title not in left_out}
     write_workbook(tidy, dict(wide_sheets(results)), folder / "results.xlsx")
     for file_name, content in figure_files(batch_plots(results), ["svg"]):
         (folder / "figures" / file_name).write_bytes(content)
@@ -50,8 +58,7 @@ def _remove_earlier(folder: Path) -> None:
             stale.unlink()
 
 
-def _write_masks(tracker: Tracker, experiment_id: int, folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
-    for one in counting(tracker, experiment_id):
-        if one.frame:
-            (folder / f"{file_safe(one.name)}.png").write_bytes(mask_png(tracker, one))
+def _write_masks(masks: dict[str, Callable[[], bytes]], folder: Path) -> None:
+    for name, encode in masks.items():
+        folder.mkdir(exist_ok=True)
+        (folder / name).write_bytes(encode())

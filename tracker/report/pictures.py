@@ -1,8 +1,12 @@
 """One picture on a page."""
 
+from typing import Any
+
+import cv2
 import numpy as np
 from matplotlib.collections import LineCollection
-from PIL import Image
+from matplotlib.image import AxesImage
+from numpy.typing import NDArray
 
 from tracker.report.sheets import Sheets
 from tracker.report.style import OUTLINE
@@ -11,17 +15,26 @@ from tracker.store.thumbnails import Thumbnail
 _BAR_LENGTHS_UM = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000)
 
 
+def _with_palette(pixels: NDArray[Any]) -> NDArray[Any]:
+    """Each of 128 greys gets its mean colour. The PDF then takes a third of the space."""
+    greys = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) >> 1
+    sums = [np.bincount(greys.ravel(), plane.ravel(), 256) for plane in cv2.split(pixels)]
+    palette = np.transpose(sums / np.bincount(greys.ravel(), minlength=256).clip(1))
+    return np.take(palette.astype(np.uint8), greys, axis=0)
+
+
 def draw_picture(sheets: Sheets, thumbnail: Thumbnail, x: float, y: float, width: float) -> None:
     """Fitted into a 4:3 box, with its outline and a scale bar."""
     zoom = min(width / thumbnail.width, 0.75 * width / thumbnail.height)
     right, bottom = x + thumbnail.width * zoom, y + thumbnail.height * zoom
-    image = Image.fromarray(thumbnail.pixels())
-    image.thumbnail((round(width * 2.3), round(width * 2.3)))
-    # With a palette, the PDF takes a third of the space.
-    pixels = np.asarray(
-        image.quantize(128, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE).convert("RGB")
+    whole = thumbnail.pixels()
+    shrink = min(1, 2.3 * width / max(whole.shape))
+    pixels = _with_palette(
+        cv2.resize(whole, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     )
-    sheets.page.imshow(pixels, extent=(x, right, bottom, y), aspect="auto", interpolation="none")
+    shown = AxesImage(sheets.page, extent=(x, right, bottom, y), interpolation="none")
+    shown.set_data(pixels)
+    sheets.page.add_image(shown)
     rings = [np.vstack([contour, contour[:1]]) * zoom + (x, y) for contour in thumbnail.contours]
     for colour, thickness in (("black", 1.1), (OUTLINE, 0.6)):
         sheets.page.add_collection(

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import connected_components
 
 TIME = ["day", "stage_order", "stage"]
 ORGANOID = ["clone", "org_id"]
@@ -57,8 +56,8 @@ def on_one_scale(rows: pd.DataFrame) -> pd.DataFrame:
     covariance = np.linalg.pinv(np.diag(links.sum(axis=0)) - links, rcond=1e-11, hermitian=True)
     variances, directions = np.linalg.eigh(covariance)
     errors = np.column_stack([covariance @ totals, directions * np.sqrt(variances.clip(0))])
-    sets = list(connected_components(links)[1])
-    references = np.array([sets.index(own) for own in sets])
+    is_linked = np.linalg.matrix_power((links > 0) | np.eye(len(labs), dtype=bool), len(labs))
+    references = is_linked.argmax(axis=1)
     at = rows.lab.map({lab: place for place, lab in enumerate(labs)}).to_numpy(int)
     offsets, *doubts = (errors - errors[references])[at].T
     return rows.assign(

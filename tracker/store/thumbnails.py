@@ -1,5 +1,6 @@
 """The previews and outlines that the tracker keeps, ready to be shown."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,30 +34,44 @@ def grey(content: bytes) -> NDArray[Any]:
     return _decoded(content, cv2.IMREAD_GRAYSCALE)
 
 
-def _objects(tracker: Tracker, source_id: int) -> list[tuple[int, int, NDArray[Any]]]:
+def _objects(tracker: Tracker, source_id: int) -> list[tuple[int, int, bytes]]:
     """The corner and patch of each, the largest first."""
-    rows = tracker.execute(
+    return tracker.execute(
         "SELECT x, y, png FROM verdicts v JOIN outlines o ON o.id = v.outline_id OR parent_id ="
         " v.outline_id JOIN patches p ON p.outline_id = o.id WHERE source_id = ? ORDER BY object",
         source_id,
-    )
-    return [(x, y, grey(png)) for x, y, png in rows]
+    ).fetchall()
 
 
-def labels_of(tracker: Tracker, source_id: int) -> NDArray[np.uint16]:
+def _painted(
+    objects: list[tuple[int, int, bytes]], shape: tuple[int, int], is_numbered: bool
+) -> NDArray[Any]:
+    whole = np.zeros(shape, np.uint16 if is_numbered else np.uint8)
+    for number, (x, y, png) in enumerate(objects, start=1):
+        patch = grey(png)
+        place = whole[y : y + patch.shape[0], x : x + patch.shape[1]]
+        np.copyto(place, number if is_numbered else patch, where=patch > 0 if is_numbered else True)
+    return whole
+
+
+def labels_of(tracker: Tracker, one: Measurement) -> NDArray[Any]:
     """At the size of the original: 0 for the background, and each object's number."""
-    sql = "SELECT height, width FROM measurement_details WHERE source_id = ?"
-    labels = np.zeros(tracker.execute(sql, source_id).fetchone(), np.uint16)
-    for number, (x, y, patch) in enumerate(_objects(tracker, source_id), start=1):
-        labels[y : y + patch.shape[0], x : x + patch.shape[1]][patch > 0] = number
-    return labels
+    return _painted(_objects(tracker, one.source_id), (one.height or 0, one.width or 0), True)
 
 
-def mask_png(tracker: Tracker, one: Measurement) -> bytes:
-    """0 and 255 for an organoid. A dish's objects have their numbers, in 16 bits."""
-    labels = labels_of(tracker, one.source_id)
-    mask = labels if one.is_pooled and labels.max() > 1 else (labels == 1) * np.uint8(255)
-    return cv2.imencode(".png", mask)[1].tobytes()
+def mask_png(tracker: Tracker, one: Measurement) -> Callable[[], bytes]:
+    """0 and 255 for an organoid. A dish's objects have their numbers, in 16 bits.
+
+    The function that it returns no longer needs the tracker, so any thread can call it.
+    """
+    objects = _objects(tracker, one.source_id)[: None if one.is_pooled else 1]
+
+    def encode() -> bytes:
+        mask = _painted(objects, (one.height or 0, one.width or 0), is_numbered=len(objects) > 1)
+        plain = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
+        return cv2.imencode(".png", mask, plain)[1].tobytes()
+
+    return encode
 
 
 def thumbnail_of(tracker: Tracker, source_id: int) -> Thumbnail | None:
@@ -71,7 +86,7 @@ def thumbnail_of(tracker: Tracker, source_id: int) -> Thumbnail | None:
     [(jpeg, width, height, um_per_px)] = found
     contours = [
         cv2.approxPolyDP(ring, width / 1500, closed=True)[:, 0] + (x + 0.5, y + 0.5)
-        for x, y, patch in _objects(tracker, source_id)
-        for ring in cv2.findContours(patch, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+        for x, y, png in _objects(tracker, source_id)
+        for ring in cv2.findContours(grey(png), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
     ]
     return Thumbnail(jpeg, width, height, um_per_px, contours)
