@@ -16,6 +16,7 @@ SMALLEST_SHARE_OF_FRAME, SMALLEST_LONE_SHARE = 0.001, 0.015
 SMALLEST_CANDIDATE = 0.04
 """Of a typical object's area. It is lenient, as organoids that touch may still be one object."""
 FAINTEST_HINT = -2
+FEWEST_IN_A_CROWD, SMALLEST_CLEAR_RADIUS = 4, 0.035
 TILE_IN_RADII, MOST_TILES_ACROSS, TILE_STEP = 12, 4, 0.75
 
 
@@ -79,11 +80,13 @@ def is_alone(seeds: list[Seed]) -> bool:
 
 
 def strong_survey(strong: StrongNetwork, grey: Array, whole: Box) -> View:
-    """Where the objects are small, it looks again in overlapping tiles."""
+    """Where the objects are many and small, or tiny, it looks again in overlapping tiles."""
     view = strong.look(grey, whole)
     if not len(areas := np.bincount(labels_in(view).ravel())[1:]):
         return view
     radius = math.sqrt(np.median(areas) / view.logits.size * grey.size / math.pi)
+    if len(areas) < FEWEST_IN_A_CROWD and radius > SMALLEST_CLEAR_RADIUS * math.sqrt(grey.size):
+        return view
     side = round(max(TILE_IN_RADII * radius, max(grey.shape) / MOST_TILES_ACROSS))
     return _in_tiles(strong, grey, whole, side) if side < 0.75 * math.sqrt(grey.size) else view
 

@@ -4,13 +4,7 @@ import click
 
 from daemon import editing
 from daemon.commands import options
-from daemon.commands.lab import (
-    chosen_experiments,
-    confirm,
-    say_questions,
-    the_config,
-    the_tracker,
-)
+from daemon.commands.lab import chosen_experiments, confirm, say_questions, the_config, the_tracker
 from daemon.commands.options import say
 from daemon.editing import find_takes, in_its_place, label_typed, signature
 from daemon.errors import UserError

@@ -19,20 +19,15 @@ from tracker.export.csv_files import as_csv
 from tracker.statistics.cysts import REPEAT_CAVEAT, cystic_against_compact
 
 TASKS = ["outline", "cysts", "mri-organoid", "mri-cysts"]
-
-
 MORGANA = [
     f"morgana-{learner}-{mask}"
     for learner in ("logistic", "mlp")
     for mask in ("classifier", "watershed")
 ]
-
-
 USUAL_BASELINES = ("cellprofiler", "organoseg", "morgana-mlp-watershed")
 
 
 def tell_scores(scores: pd.DataFrame, task: str, table: Path) -> None:
-
     for line in (*(auc_lines if task == "cysts" else summary_lines)(scores), *cautions(scores)):
         say(line)
     table.write_bytes(as_csv(scores))
@@ -112,7 +107,6 @@ def _score_outlines(
     recipes: list[str],
     out: Path,
 ) -> pd.DataFrame:
-
     examples = examples_in(folder)
     methods = [evaluating.model_method(model) for model in dict.fromkeys([*models, None])]
     methods += [
@@ -132,7 +126,6 @@ def _score_outlines(
 
 
 def _compare_diffusion(table: Path) -> None:
-
     tests = cystic_against_compact(pd.DataFrame(read_diffusion(table)))
     if tests.empty:
         raise UserError(f"{table} needs two cystic and two non-cystic scans at the least.")

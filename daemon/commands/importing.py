@@ -6,12 +6,7 @@ from pathlib import Path
 import click
 
 from daemon.commands import options
-from daemon.commands.lab import (
-    confirm,
-    say_held,
-    the_config,
-    the_tracker,
-)
+from daemon.commands.lab import confirm, say_held, the_config, the_tracker
 from daemon.commands.options import say
 from daemon.editing import signature
 from daemon.errors import UserError

@@ -13,7 +13,6 @@ from tracker.store.experiments import experiment_name, experiment_named, experim
 
 
 def the_config() -> Config:
-
     return load_config(config_path())
 
 
@@ -26,7 +25,6 @@ def the_tracker() -> Iterator[Tracker]:
 
 
 def chosen_experiments(tracker: Tracker, name: str | None) -> dict[int, str]:
-
     if name is None:
         return experiments_with_data(tracker)
     experiment_id = experiment_named(tracker, name)
@@ -34,14 +32,12 @@ def chosen_experiments(tracker: Tracker, name: str | None) -> dict[int, str]:
 
 
 def confirm(tracker: Tracker, number: int, remark: str = "") -> None:
-
     say(f"{summary_of(tracker, number)}. To take it back: organoid-watch undo {number}")
     if remark:
         say(remark)
 
 
 def say_questions(questions: Iterable[Question]) -> None:
-
     for question in questions:
         first = question.files[0]
         say(f"{first.experiment}: {question} The first is {first.path}.")
@@ -51,5 +47,4 @@ def say_questions(questions: Iterable[Question]) -> None:
 
 
 def say_held(tracker: Tracker) -> None:
-
     say_questions(question for question in open_questions(tracker) if question.is_held)

@@ -7,12 +7,7 @@ from pathlib import Path
 import click
 
 from daemon.commands import options
-from daemon.commands.lab import (
-    chosen_experiments,
-    say_held,
-    the_config,
-    the_tracker,
-)
+from daemon.commands.lab import chosen_experiments, say_held, the_config, the_tracker
 from daemon.commands.naming import ingest_archive
 from daemon.commands.options import say
 from daemon.commands.progress import MOST_PLAIN_LINES, conclude, follow, start_workers

@@ -8,12 +8,7 @@ from pathlib import Path
 import click
 
 from daemon.commands import options
-from daemon.commands.lab import (
-    confirm,
-    say_held,
-    the_config,
-    the_tracker,
-)
+from daemon.commands.lab import confirm, say_held, the_config, the_tracker
 from daemon.commands.options import say
 from daemon.commands.progress import conclude, follow, start_workers
 from daemon.editing import moment_typed, signature
@@ -57,7 +52,6 @@ def ingest_archive(
     is_dry_run: bool,
     by: str | None,
 ) -> None:
-
     config = the_config()
     archive = archives.archive_of(absolute(folder), pattern, lab or config.lab, seeded, experiment)
     with the_tracker() as tracker:
@@ -146,7 +140,6 @@ def name_round(
 
 
 def _why_not(standing: Standing, failed: int) -> str:
-
     progress, suspicions = standing.progress, standing.suspicions
     pictures, wells = len(progress.best), len(progress.plan.wells)
     retakes = len(progress.placed) - pictures

@@ -7,14 +7,8 @@ import click
 from daemon.logs import printable
 
 ANY_PATH = click.Path(path_type=Path)
-
-
 FILE = click.Path(dir_okay=False, path_type=Path)
-
-
 FOLDER = click.Path(file_okay=False, path_type=Path)
-
-
 DATE = click.DateTime(["%Y-%m-%d"])
 
 

@@ -7,10 +7,7 @@ import click
 
 from daemon.commands import options
 from daemon.commands.editing import PICTURE_HELP, why
-from daemon.commands.lab import (
-    confirm,
-    the_tracker,
-)
+from daemon.commands.lab import confirm, the_tracker
 from daemon.commands.options import say
 from daemon.editing import correct_outline, find_takes, signature
 from daemon.errors import UserError

@@ -6,11 +6,7 @@ from pathlib import Path
 import click
 
 from daemon.commands import options
-from daemon.commands.lab import (
-    chosen_experiments,
-    the_config,
-    the_tracker,
-)
+from daemon.commands.lab import chosen_experiments, the_config, the_tracker
 from daemon.commands.options import say
 from daemon.errors import UserError
 from daemon.outputs.comparing import Compare

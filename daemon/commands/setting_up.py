@@ -6,11 +6,7 @@ from pathlib import Path
 
 import click
 
-from daemon.commands.lab import (
-    confirm,
-    the_config,
-    the_tracker,
-)
+from daemon.commands.lab import confirm, the_config, the_tracker
 from daemon.commands.options import DATE, FILE, FOLDER, by_whom, config_path, say
 from daemon.editing import signature
 from daemon.errors import UserError
@@ -168,7 +164,6 @@ def calibrate(
 
 
 def _size_for(lab: str, picture: Path | None) -> tuple[int, int]:
-
     if picture:
         from daemon.readers.files import read_picture
 

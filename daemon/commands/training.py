@@ -7,17 +7,13 @@ import click
 
 from daemon.commands import options
 from daemon.commands.evaluating import TASKS, tell_scores
-from daemon.commands.lab import (
-    the_tracker,
-)
+from daemon.commands.lab import the_tracker
 from daemon.commands.options import say
 from daemon.errors import UserError
 from daemon.learning import cysts as cyst_learning
 from daemon.learning import labelled_sets, training
 
 ARCHITECTURES = {"outline": ["shipped", "segformer-b0"], "cysts": ["resnet34", "small"]}
-
-
 CYST_FOLDS = 5
 
 

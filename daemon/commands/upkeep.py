@@ -6,10 +6,7 @@ from pathlib import Path
 import click
 
 from daemon.commands import options
-from daemon.commands.lab import (
-    the_config,
-    the_tracker,
-)
+from daemon.commands.lab import the_config, the_tracker
 from daemon.commands.options import config_path, say
 from daemon.errors import UserError
 from daemon.paths import absolute

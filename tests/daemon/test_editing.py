@@ -1,10 +1,12 @@
 import io
+import shutil
 
 import cv2
 import numpy as np
 import pytest
 from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi
 
+from models.weights import SHIPPED_MODEL
 from tests.support import LAB_A_SCALE, about, encoded, needs, pdf_text, rendered, with_comment
 
 NAME = "org01_wt_d02_LabA"
@@ -31,6 +33,14 @@ def correct(lab, content, status=0, *options):
         *options,
         status=status,
     )
+
+
+def reprocess_with_another_model(lab):
+    """The shipped one under another name, which the tracker takes for a new one."""
+    shutil.copy(SHIPPED_MODEL, lab.folder / "newer.onnx")
+    lab.configure('[model]\ndefault = "newer.onnx"')
+    lab("reprocess")
+    assert lab.column("SELECT 1 FROM measurement_history WHERE model LIKE 'newer@%'")
 
 
 def test_every_form_of_outline_gives_its_area(lab):
@@ -112,7 +122,7 @@ def test_a_correction_survives_reprocess_and_renaming_and_can_be_undone(lab):
     lab.ingest()
     before = lab.areas()
     correct(lab, encoded(SQUARE, ".png"))
-    lab("reprocess")
+    reprocess_with_another_model(lab)
     photo.rename(lab.inbox / "org02_wt_d02_LabA.jpg")
     lab.ingest()
     assert lab.rows("SELECT org_id, area_um2, model FROM measurements") == [
@@ -143,8 +153,10 @@ def test_relabelling_takes_copies_along_and_leaves_the_file_alone(lab):
     lab.put(f"{NAME} - Copy.jpg", photo.read_bytes())
     lab.ingest()
     lab("relabel", photo, "org07_ko_d03_LabA")
-    lab("reprocess")
-    assert lab.rows("SELECT org_id, clone, day FROM measurements") == [("org07", "ko", 3)]
+    reprocess_with_another_model(lab)
+    assert lab.rows("SELECT org_id, clone, day, substr(model, 1, 5) FROM measurements") == [
+        ("org07", "ko", 3, "newer")
+    ]
     assert photo.exists()
 
 

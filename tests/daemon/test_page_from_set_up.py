@@ -49,7 +49,7 @@ def test_set_up_and_two_rounds_of_96_with_a_retake_and_a_missed_well(lab, browse
     browser.type("[name=folder]", str(lab.folder.parent))
     browser.click("#folders button")
     browser.click('button[name=open][value$="Leica pictures"]')
-    wait_for(lambda: browser.one("[name=folder]").get_property("value") == str(microscope))
+    browser.one('[name=folder][value$="Leica pictures"]')
     browser.type("[name=lab]", "Leica", Keys.ENTER)
     browser.shows("are now measured")
     lab.photograph(microscope / "micrometer.jpg", 5000, size=FRAME)

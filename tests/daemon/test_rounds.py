@@ -202,20 +202,10 @@ ACTIONS = ["picture"] * 6 + ["blurred", "skip", "back", "retake", "jump", "later
 def test_no_picture_is_lost_and_a_round_fits_only_with_every_well_settled(steps):
     plan = Plan(tuple(Label(well, "wt", 5, "A") for well in WELLS[:6]))
     shots = [
-        Shot(
-            at,
-            f"{at}",
-            f"image{at:04}",
-            at,
-            at,
-            False,
-            "out_of_focus" * (what == "blurred"),
-            1,
-            False,
-            None,
-        )
+        Shot(at, f"{at}", f"image{at:04}", at, at, False, flags, flags, 1, False, None)
         for at, (what, _) in enumerate(steps)
         if what in ("picture", "blurred")
+        for flags in ["out_of_focus" * (what == "blurred")]
     ]
     events = [
         Event(at, what, well)

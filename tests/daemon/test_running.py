@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 
 import cv2
 import numpy as np
+import pandas as pd
 import psutil
 import pypdf
 import pytest
@@ -187,7 +188,10 @@ def test_demo_finds_its_planted_mistakes_and_never_mixes_with_real_data(tmp_path
     output = invoke("demo", tmp_path)
     [pdf] = (tmp_path / "reports").iterdir()
     assert pdf.name in output
-    assert "SELECT" in output
+    found = pd.read_csv(tmp_path / "comparison/comparisons.csv")
+    [row] = found.query("measure == 'area' and day == 30").itertuples()
+    assert row.low < 0.65 < row.high < 1
+    assert (row.batches, row.clones, row.organoids) == (3, 6, 70)
     for mistake in (
         "cut by frame",
         "wrong objective",

@@ -82,7 +82,7 @@ def test_a_bad_sheet_is_named_and_the_last_good_one_stays(lab, text, message):
     assert message in lab("status", status=1)
     assert message in lab("compare", status=1)
     assert described(lab) == before
-    assert "mend the experiment's settings" in first_page(lab)
+    assert "The experiment's settings cannot be read" in first_page(lab)
 
 
 @pytest.mark.parametrize(

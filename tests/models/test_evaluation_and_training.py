@@ -4,13 +4,14 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import distance_transform_edt
 
 from models.evaluation import folds_by_organoid
 from models.rendering.scenes import plain_scene
 from tests.support import DATA, encoded, invoke, needs, needs_data
 
 
-def labelled_set(folder, count, look=lambda picture: picture, zenodo=False):
+def labelled_set(folder, count, look=lambda picture: picture, zenodo=False, halo=0):
     images, masks = (
         folder / name for name in (("data/imgs", "data/labels") if zenodo else ("images", "masks"))
     )
@@ -20,7 +21,7 @@ def labelled_set(folder, count, look=lambda picture: picture, zenodo=False):
         scene = plain_scene(number, (256, 192), [(0.5, 0.5, 4000 + 300 * number)], roughness=0.12)
         name = f"org{number // 2}_{'ab'[number // 2 % 2]}_d{2 + number % 2}_LabA"
         (images / f"{name}.png").write_bytes(encoded(look(scene.picture), ".png"))
-        truth = (scene.coverage > 0.5).astype(np.uint8)
+        truth = (distance_transform_edt(scene.coverage <= 0.5) <= halo).astype(np.uint8)
         if zenodo:
             np.save(masks / f"{name}.npy", truth)
         else:
@@ -86,11 +87,13 @@ def test_folds_keep_organoids_whole_and_clones_even(organoids, count):
 
 
 @needs("torch")
-def test_fine_tuning_learns_dark_field_and_reprocess_keeps_the_earlier_value(lab, tmp_path):
+def test_fine_tuning_learns_a_labs_ways_and_reprocess_keeps_the_earlier_value(lab, tmp_path):
+    """This lab photographs in dark field, and outlines a halo too."""
+
     def dark_field(picture):
         return (255 * (1 - picture / 255) ** 3).astype(np.uint8)
 
-    labelled_set(tmp_path / "set", 16, dark_field)
+    labelled_set(tmp_path / "set", 16, dark_field, halo=6)
     invoke("train", tmp_path / "set", "--steps", 60, "--out", lab.folder / "own.onnx")
     scores = pd.read_csv(lab.folder / "own.scores.csv")
     means = scores.groupby("method").dice.mean()
@@ -105,7 +108,7 @@ def test_fine_tuning_learns_dark_field_and_reprocess_keeps_the_earlier_value(lab
     lab("reprocess")
     models = lab.column("SELECT model FROM measurements ORDER BY lab")
     assert [model.split("@")[0] for model in models] == ["organoid", "own"]
-    assert lab.areas()[1] == pytest.approx(5000, rel=0.15)
+    assert lab.areas()[1] == pytest.approx(np.pi * (np.sqrt(5000 / np.pi) + 6) ** 2, rel=0.1)
     assert lab.column(
         "SELECT counts FROM measurement_history WHERE lab = 'LabC' ORDER BY counts"
     ) == [0, 1]

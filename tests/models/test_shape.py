@@ -3,15 +3,18 @@ import math
 
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from models.features.shape import measure_shape
 from models.outline import Outline
-from tests.support import DATA, needs, needs_data
+from tests.support import DATA, ROOT, needs, needs_data
 
+KEPT = ROOT / "tests/models/pyradiomics_shapes.csv"
 PYRADIOMICS_NAMES = {
     "Elongation": "elongation",
     "MajorAxisLength": "major_axis",
@@ -43,19 +46,43 @@ def test_equals_pyradiomics_on_all_of_the_studys_outlines():
         )
 
 
+def by_pyradiomics(mask, pixel_size):
+    import SimpleITK
+    from radiomics.shape2D import RadiomicsShape2D
+
+    image = SimpleITK.GetImageFromArray(mask.astype(np.uint8))
+    image.SetSpacing(pixel_size)
+    return {name: float(value) for name, value in RadiomicsShape2D(image, image).execute().items()}
+
+
+def kept_cases():
+    """Rendered masks, with what PyRadiomics 3.0.1 measured on them."""
+    stack = tifffile.imread(KEPT.with_suffix(".tif"))
+    table = pd.read_csv(KEPT, index_col=["page", "pixel_width", "pixel_height"])
+    assert len(table) == 2 * len(stack) == 12
+    return [(stack[page], size, row.to_dict()) for (page, *size), row in table.iterrows()]
+
+
+def test_equals_pyradiomics_on_rendered_masks():
+    for mask, pixel_size, expected in kept_cases():
+        assert nine(measure_shape(mask, tuple(pixel_size))) == pytest.approx(expected, rel=1e-6)
+
+
+@needs("radiomics")
+@pytest.mark.filterwarnings("ignore")
+def test_the_kept_values_are_the_librarys():
+    for mask, pixel_size, expected in kept_cases():
+        assert by_pyradiomics(mask, pixel_size) == pytest.approx(expected, rel=1e-9)
+
+
 @needs("radiomics")
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("pixel_size", [(1.0, 1.0), (3.16, 3.16), (0.7, 2.9), (4.0, 1.5)])
 def test_equals_the_library_itself_on_ragged_masks(pixel_size):
-    import SimpleITK
-    from radiomics.shape2D import RadiomicsShape2D
-
     for seed in range(12):
         noise = np.random.default_rng(seed).random((40, 55))
         mask = cv2.GaussianBlur(noise, (0, 0), 0.3 + seed / 4) > 0.5
-        image = SimpleITK.GetImageFromArray(mask.astype(np.uint8))
-        image.SetSpacing(pixel_size)
-        expected = {k: float(v) for k, v in RadiomicsShape2D(image, image).execute().items()}
+        expected = by_pyradiomics(mask, pixel_size)
         assert nine(measure_shape(mask, pixel_size)) == pytest.approx(expected, rel=1e-6)
 
 

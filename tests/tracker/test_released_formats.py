@@ -59,12 +59,12 @@ def test_what_counted_still_counts_and_doubtful_replacements_become_warnings(mis
         "tracker-before-upgrade-from-format-1.db"
     ]
     views = json.loads((mistaken.folder / "views.json").read_text())
-    earlier = views.pop("anomalies")
+    earlier = [row[:8] for row in views.pop("anomalies")["rows"]]
     for view, kept in views.items():
         assert contents(mistaken, view, kept["columns"]) == kept, view
-    now = contents(mistaken, "anomalies")["rows"]
-    assert all(row in now for row in earlier["rows"])
-    assert [(row[0], row[1], row[6]) for row in now if row not in earlier["rows"]] == [
+    now = [row[:8] for row in contents(mistaken, "anomalies")["rows"]]  # all but their wording
+    assert all(row in now for row in earlier)
+    assert [(row[0], row[1], row[6]) for row in now if row not in earlier] == [
         ("dish", "dish", "replaced_unasked"),
         ("inbox", "org01", "replaced_unasked"),
         ("inbox", "org03", "replaced_unasked"),

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn.decomposition import PCA
-from sklearn.preprocessing import scale
 
 from benchmarks.statistics import first_alarms, share_significant
 from tests.support import DATA, needs_data
 from tracker.statistics.comparison import by_day, holm
 from tracker.statistics.diversity import NINE_FEATURES, diversity
+from tracker.statistics.growth import slopes_over_shared_days
 from tracker.statistics.panel import panel_of
 
 
@@ -126,8 +125,7 @@ def test_a_halving_is_found_with_three_clones_a_side():
     assert share_significant(200, (3, 3), 3, ratio=0.5) >= 0.9
 
 
-def coverage(measured):
-    """Each "day" is a trial of its own, in which the two clones are equal."""
+def one_batch(measured):
     rows = pd.concat(measured, ignore_index=True).assign(
         experiment="",
         stage="",
@@ -136,9 +134,17 @@ def coverage(measured):
         analysed=True,
         left_out=None,
         is_warned=False,
+        is_pooled=False,
+        members=1,
     )
-    rows = rows.assign(line=rows.condition, clone=rows.condition, org_id=rows.organoid_id)
-    return [c.low < 1 < c.high for c in by_day(panel_of(rows, (), None), ("ko", "wt"), "area")]
+    rows = rows.assign(line=rows.condition, clone=rows.condition)
+    rows = rows.assign(org_id=rows.organoid_id, unit=rows.organoid_id)
+    return panel_of(rows, (), None)
+
+
+def coverage(measured):
+    """Each "day" is a trial of its own, in which the two clones are equal."""
+    return [c.low < 1 < c.high for c in by_day(one_batch(measured), ("ko", "wt"), "area")]
 
 
 @pytest.mark.parametrize("design", ["both labs", "uneven labs", "separate labs"])
@@ -198,8 +204,28 @@ def test_diversity_is_a_pca_of_the_z_scores():
     sizes = pd.DataFrame(features, columns=NINE_FEATURES).assign(
         clone="wt", condition="wt", org_id=range(20), lab="A", day=2, stage="", stage_order=0
     )
-    pca, ours = PCA(2), diversity(sizes)
-    assert np.abs(ours[["pc1", "pc2"]].to_numpy()) == pytest.approx(
-        np.abs(pca.fit_transform(scale(features)))
-    )
-    assert ours.pc1_share.iloc[0] == pytest.approx(pca.explained_variance_ratio_[0])
+    variances, axes = np.linalg.eigh(np.corrcoef(features.T))
+    ours, scores = diversity(sizes), stats.zscore(features) @ axes[:, [-1, -2]]
+    assert np.abs(ours[["pc1", "pc2"]].to_numpy()) == pytest.approx(np.abs(scores))
+    assert ours.pc1_share.iloc[0] == pytest.approx(variances[-1] / 9)
+
+
+def test_growth_rates_are_compared_over_the_days_that_both_sides_have():
+    """Both follow one flattening curve, and `ko` has `extra` more growth each day."""
+
+    def gap(extra, last_day):
+        rows = pd.DataFrame(
+            (clone, f"{clone}{number}", "A", day, math.log(area) + number / 9 + extra * day * is_ko)
+            for is_ko, clone in enumerate(("wt", "ko"))
+            for number in range(4)
+            for day, area in {2: 1, 5: 4, 9: 6, 20: 7}.items()
+            if day <= last_day or not is_ko
+        ).set_axis(["condition", "organoid_id", "lab", "day", "value"], axis=1)
+        panel = one_batch([rows])
+        [(times, slopes)] = slopes_over_shared_days(panel, ("ko", "wt"))
+        own, control = (slopes[panel.rows_of(side), 0].mean() for side in ("ko", "wt"))
+        return panel.times.day[times].tolist(), own - control
+
+    assert gap(0, last_day=9) == ([2, 5, 9], pytest.approx(0, abs=1e-9))
+    assert gap(0.03, last_day=9) == ([2, 5, 9], pytest.approx(0.03))
+    assert gap(-0.02, last_day=20) == ([2, 5, 9, 20], pytest.approx(-0.02))

@@ -77,7 +77,8 @@ def states(*files, decisions=()):
         (file(), file(".jpg", "aa2", 60, width=512, height=384), "counts duplicate"),
         (file(".jpg"), file(".czi", "aa2", 1), "duplicate counts"),
         (file(), file(".tif", "bb", 10), "counts look"),
-        (file("_ch00.tif"), file("_ch01.tif", "zz", 10), "counts duplicate"),
+        (file("_ch00.tif"), file("_ch01.tif", "zz", 10), "channel channel"),
+        (file("_ch00.tif", light="other"), file("_ch01.tif", "zz", 10), "duplicate counts"),
         (file("_ch00.tif"), file("_ch01.tif", "zz", 10, folder="plate2"), "counts folder"),
         (file(flags="no_organoid"), file(".png", "zz", 10, is_mask=True), "counts mask"),
         (file(), file("_after.jpg", "bb", 10), "counts counts"),
@@ -89,8 +90,9 @@ def test_two_files_of_one_name(first, second, expected):
 
 
 def test_a_retake_of_both_channels_is_one_more_capture():
-    first = file("_ch00.tif", "aa", flags="out_of_focus"), file("_ch01.tif", "za", 1)
-    second = file("_ch00.tif", "ab", 30), file("_ch01.tif", "zb", 31)
+    glow = {"light": "other"}
+    first = file("_ch00.tif", "aa", flags="out_of_focus"), file("_ch01.tif", "za", 1, **glow)
+    second = file("_ch00.tif", "ab", 30), file("_ch01.tif", "zb", 31, **glow)
     assert states(*first, *second) == "superseded duplicate counts duplicate"
 
 

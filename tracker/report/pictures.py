@@ -17,10 +17,11 @@ _BAR_LENGTHS_UM = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000)
 
 def _with_palette(pixels: NDArray[Any]) -> NDArray[Any]:
     """Each of 128 greys gets its mean colour. The PDF then takes a third of the space."""
-    greys = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) >> 1
+    greys = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).view(np.uint8) >> 1
     sums = [np.bincount(greys.ravel(), plane.ravel(), 256) for plane in cv2.split(pixels)]
     palette = np.transpose(sums / np.bincount(greys.ravel(), minlength=256).clip(1))
-    return np.take(palette.astype(np.uint8), greys, axis=0)
+    reduced: NDArray[Any] = np.take(palette.astype(np.uint8), greys, axis=0)
+    return reduced
 
 
 def draw_picture(sheets: Sheets, thumbnail: Thumbnail, x: float, y: float, width: float) -> None:

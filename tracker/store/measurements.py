@@ -10,10 +10,6 @@ from tracker.naming import name_key, natural_order, stage_order
 from tracker.store.database import Tracker, id_list
 from tracker.store.sources import latest_self
 
-EXAMPLE_QUERY = (
-    "SELECT clone, day, count(*) AS n, round(avg(area_mm2), 2) AS mm2 FROM measurements"
-    " GROUP BY clone, day"
-)
 _ORGANOIDS = (
     "FROM (SELECT g.id, g.name AS org_id, k.name AS clone, experiment_id, e.name AS experiment"
     " FROM known_organoids g JOIN clones k ON k.id = clone_id"
