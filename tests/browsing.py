@@ -19,6 +19,13 @@ class Browser(webdriver.Chrome):
     def one(self, selector):
         return wait_for(lambda: self.find_elements(By.CSS_SELECTOR, selector))[0]
 
+    def read(self, selector):
+        """In one step, since the page may redraw itself between finding and reading."""
+        script = (
+            "const part = document.querySelector(arguments[0]); return part && [part.innerText]"
+        )
+        return wait_for(lambda: self.execute_script(script, selector))[0].strip()
+
     def shows(self, text):
         def is_there():
             with suppress(WebDriverException):  # between two pages
@@ -78,6 +85,8 @@ class Browser(webdriver.Chrome):
 
 
 def open_browser():
+    """Selenium fetches a driver if none is installed."""
+    os.environ["SE_AVOID_STATS"] = "true"
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium") or ""
     quiet = ["background-networking", "component-update", "sync", "quic", "gpu"]

@@ -16,6 +16,7 @@ from daemon.errors import UserError
 
 Result = TypeVar("Result")
 LONGEST_JOB_SECONDS = 1800
+PROCESSES: Any = multiprocessing.get_context("spawn")
 
 
 class WorkerLostError(UserError):
@@ -61,9 +62,8 @@ def _end_with_parent() -> None:
 
 class Worker:
     def __init__(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs,), daemon=True)
+        self._pipe, theirs = PROCESSES.Pipe()
+        self._process = PROCESSES.Process(target=_serve, args=(theirs,), daemon=True)
         with _deaf_to_stop_requests():
             self._process.start()
         theirs.close()

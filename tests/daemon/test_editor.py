@@ -51,7 +51,7 @@ def test_the_outline_shows_on_white_with_its_running_area(lab, browser):
     assert not can_save(browser)
     browser.on_picture(square(500, 300, 300), drag=True)
     wait_for(lambda: colours(browser)["tint"] > 1.5 * before["tint"])
-    shown = float(browser.one("#area").text.split()[0])
+    shown = float(browser.read("#area").split()[0])
     browser.press("t")
     wait_for(lambda: colours(browser)["tint"] < 1000 < colours(browser)["contour"])
     save(browser)

@@ -82,7 +82,7 @@ def test_set_up_and_two_rounds_of_96_with_a_retake_and_a_missed_well(lab, browse
         if well == "C3":
             save(well, 5, blur=9)
             browser.shows("RETAKE")
-            assert browser.one(".cue strong").text == "C3"
+            assert browser.read(".cue strong") == "C3"
         save(well, 5)
     browser.shows("the round counts")
     assert len(lab.areas()) == 96

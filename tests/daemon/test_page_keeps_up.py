@@ -43,7 +43,7 @@ def test_a_calibration_shows_its_result_and_what_overrides_it(lab, browser):
     browser.click("[value=correction]")
     browser.click("button.primary")
     browser.shows("This picture has 4 µm per pixel")
-    assert [float(browser.one(".figures dd").text)] == about(0.96)
+    assert [float(browser.read(".figures dd"))] == about(0.96)
 
 
 def test_strokes_outlive_a_stop_and_a_conflict(lab, browser):
@@ -64,7 +64,7 @@ def test_strokes_outlive_a_stop_and_a_conflict(lab, browser):
     browser.shows("Kim did this: Excluded")
     browser.click("#save")
     browser.shows("Corrected the outline")
-    assert re.search(r"to 1\.[12]\d\d mm²", browser.one(".toast").text)
+    assert re.search(r"to 1\.[12]\d\d mm²", browser.read(".toast"))
 
 
 def test_every_page_shows_new_arrivals_but_keeps_what_is_typed(lab, browser):
@@ -77,7 +77,7 @@ def test_every_page_shows_new_arrivals_but_keeps_what_is_typed(lab, browser):
     browser.press(Keys.ENTER)
     browser.shows("has no day")
     assert browser.one("[name=name]").get_property("value") == "half a na"
-    assert "Snap.jpg" in browser.one("aside h1").text
+    assert "Snap.jpg" in browser.read("aside h1")
 
 
 def test_an_action_is_recorded_once(lab, browser):
@@ -116,7 +116,7 @@ def test_the_history_finds_an_excluded_held_file_again(lab, browser):
     browser.shows("Excluded Snap.jpg")
     browser.click(".change button")
     browser.shows("Undone")
-    assert re.search(r"undone by \S+ at \d{4}-", browser.one(".change").text)
+    assert re.search(r"undone by \S+ at \d{4}-", browser.read(".change"))
     assert lab.states() == {"Snap.jpg": "held"}
 
 
@@ -127,7 +127,7 @@ def test_the_roll_call_follows_the_record(lab, browser):
     wait_for(lab.warnings)
     lab.accept("out_of_focus")
     browser.shows("2 of 2 done")
-    assert "RETAKE" not in browser.one("main").text
+    assert "RETAKE" not in browser.read("main")
     lab("exclude", NAME, "--reason", "dust")
     browser.shows("1 of 2 done")
 
@@ -164,7 +164,7 @@ def test_messages_point_to_the_pages_own_buttons(lab, browser):
     ):
         browser.get(f"{lab.url}/{page}")
         assert not re.search(
-            r"`|organoid-watch \w|\[\[|\[org|\.toml|\.csv| --|\d px", browser.one("main").text
+            r"`|organoid-watch \w|\[\[|\[org|\.toml|\.csv| --|\d px", browser.read("main")
         )
 
 

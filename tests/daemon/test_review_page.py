@@ -65,8 +65,8 @@ def test_two_clicks_calibrate(lab, browser):
     browser.one("#length").send_keys("400", Keys.ENTER)
     browser.shows("This would change 1 stored size")
     assert lab.column(scale) == [pytest.approx(2.5, rel=0.01)]
-    browser.one("[value=correction]").click()
-    browser.one("button.primary").click()
+    browser.click("[value=correction]")
+    browser.click("button.primary")
     browser.shows("Corrected LabC")
     assert lab.column(scale) == [4]
     browser.confirm("u")
@@ -82,7 +82,7 @@ def test_one_answer_settles_a_plate(lab, browser):
     browser.get(f"{lab.url}/check")
     browser.shows("2 pictures in plate2 have names that are in use")
     assert len(browser.find_elements(By.CSS_SELECTOR, "svg.picture")) == 2
-    browser.one("button[value=plate]").click()
+    browser.click("button[value=plate]")
     browser.shows("Nothing to check")
     assert len(lab.areas()) == 4
 
@@ -94,7 +94,7 @@ def test_the_page_says_first_that_a_name_is_in_use(lab, browser):
     browser.type("[name=name]", NAME, Keys.ENTER)
     browser.shows("That name is in use")
     assert lab.areas() == about(60_000)
-    browser.one("button[name=replace]").click()
+    browser.click("button[name=replace]")
     browser.shows("Nothing to check")
     assert lab.areas() == about(40_000)
 
@@ -120,7 +120,7 @@ def test_retake_notice_and_roll_call(lab, browser):
     lab.photograph(f"{NAME}_2.jpg")
     browser.shows("1 of 3 done")
     assert not browser.find_elements(By.CSS_SELECTOR, ".notice")
-    assert browser.one(".chips").text.split() == ["wt", "org02", "org03"]
+    assert browser.read(".chips").split() == ["wt", "org02", "org03"]
 
 
 def test_warnings_are_worked_through_by_keyboard(lab, browser):
@@ -136,8 +136,8 @@ def test_warnings_are_worked_through_by_keyboard(lab, browser):
         ("", "a", "Accepted"),
     ]:
         browser.get(f"{lab.url}/check")
-        while kind not in browser.one(".entry[aria-current]").text:
-            position = browser.one(".pager span").text
+        while kind not in browser.read(".entry[aria-current]"):
+            position = browser.read(".pager span")
             browser.press("j")
             browser.shows(f"{int(position.split()[0]) + 1} of")
         browser.confirm(key) if key else browser.click("[value=lost]")

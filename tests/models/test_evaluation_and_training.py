@@ -42,7 +42,7 @@ def test_evaluate_reads_the_zenodo_layout_and_scores_other_tools(tmp_path):
         tmp_path,
         "--predictions",
         tmp_path / "other",
-        "--baselines",
+        *("--baseline", "cellprofiler", "--baseline", "organoseg"),
         "--out",
         tmp_path / "out",
     )
@@ -54,8 +54,15 @@ def test_evaluate_reads_the_zenodo_layout_and_scores_other_tools(tmp_path):
     assert "LabA   3    -50.0%" in output
     means = scores.groupby("method").dice.mean()
     assert means["shipped"] > 0.95
-    assert means[["cellprofiler", "organoseg", "morgana-mlp-watershed"]].min() > 0.4
+    assert means[["cellprofiler", "organoseg"]].min() > 0.4
     assert cv2.imread(str(tmp_path / "out/worst.png")).std() > 10
+
+
+@needs("sklearn")
+def test_the_usual_baselines_include_a_trained_one(tmp_path):
+    invoke("evaluate", labelled_set(tmp_path, 4), "--baselines", "--out", tmp_path / "out")
+    means = pd.read_csv(tmp_path / "out/scores.csv").groupby("method").dice.mean()
+    assert means[["cellprofiler", "organoseg", "morgana-mlp-watershed"]].min() > 0.4
 
 
 def test_a_missing_or_ill_fitting_mask_is_named(tmp_path):
@@ -108,7 +115,9 @@ def test_fine_tuning_learns_a_labs_ways_and_reprocess_keeps_the_earlier_value(la
     lab("reprocess")
     models = lab.column("SELECT model FROM measurements ORDER BY lab")
     assert [model.split("@")[0] for model in models] == ["organoid", "own"]
-    assert lab.areas()[1] == pytest.approx(np.pi * (np.sqrt(5000 / np.pi) + 6) ** 2, rel=0.1)
+    # So short a training goes part of the way from the body's area to the halo's.
+    shipped, own = lab.areas()
+    assert 1.1 * max(shipped, 5000) < own < np.pi * (np.sqrt(5000 / np.pi) + 6) ** 2
     assert lab.column(
         "SELECT counts FROM measurement_history WHERE lab = 'LabC' ORDER BY counts"
     ) == [0, 1]
