@@ -81,7 +81,7 @@ def test_every_recipe_runs_and_finds_something(lab, monkeypatch):
 
 
 def test_links_lead_somewhere():
-    for source in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for source in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]:
         for target, anchor in re.findall(
             r"\]\((?!http)([^)#]*)#?([^)]*)\)", source.read_text("utf-8")
         ):

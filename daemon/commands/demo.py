@@ -1,5 +1,6 @@
 """`demo`: three synthetic batches, with a few mistakes in the last, through the real daemon."""
 
+import logging
 import math
 import os
 import random
@@ -15,6 +16,7 @@ from pathlib import Path
 import click
 import cv2
 import numpy as np
+from tqdm import tqdm
 
 from daemon.commands.lab import chosen_experiments
 from daemon.commands.options import FOLDER, say
@@ -112,13 +114,17 @@ def _photograph(shots: list[Shot], stop: threading.Event) -> None:
 
 def _watch_while_photographing(config: Config) -> None:
     shots, stop = sorted(_plan(config.watch[0]), key=lambda shot: shot.taken), threading.Event()
-    with open_tracker(config) as tracker, ThreadPoolExecutor(1) as microscope:
+    logging.getLogger("daemon").setLevel(logging.WARNING)  # a bar, not a line for each picture
+    with (
+        open_tracker(config) as tracker,
+        ThreadPoolExecutor(1) as microscope,
+        tqdm(desc="Measuring", total=len(shots), unit=" pictures", leave=False) as bar,
+    ):
         saving = microscope.submit(_photograph, shots, stop)
 
         def is_finished() -> bool:
-            return saving.done() and (
-                bool(saving.exception()) or len(known_signatures(tracker)) == len(shots)
-            )
+            bar.update(len(known_signatures(tracker)) - bar.n)
+            return saving.done() and (bool(saving.exception()) or bar.n == len(shots))
 
         try:
             run_daemon(config.path, until=is_finished, only_measure=True)

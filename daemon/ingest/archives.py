@@ -53,6 +53,7 @@ class Reading:
             "organoid": {(name.casefold(), label.organoid) for name, label in labels},
         }
         found = ", ".join(counted(len(own), kind) for kind, own in kinds.items())
+        span = " to ".join(f"{day:g}" for day in dict.fromkeys(days[:1] + days[-1:]))
         slots = Counter(
             (name.casefold(), label.slot, label.objective, os.path.splitext(path)[1].lower())
             for path, (label, name) in self.named.items()
@@ -60,7 +61,7 @@ class Reading:
         shared = sum(count - 1 for count in slots.values())
         return (
             f"The pattern names {counted(len(labels), 'file')}"
-            + (f": {found}, days {days[0]:g} to {days[-1]:g}." if days else ".")
+            + (f": {found}, day{'s' * (len(days) > 1)} {span}." if days else ".")
             + " Files that get another's name, and are held unless they are its copy or retake:"
             f" {shared}."
             * bool(shared)

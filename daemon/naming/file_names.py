@@ -94,7 +94,7 @@ def identify(file_name: str) -> Name:
         advice = "Stitch the tiles in ZEN or LAS X, and export the whole picture."
         return Name(None, "", take, variant, rank, stem, f"It is one tile of a mosaic. {advice}")
     if problem := _problem(parts, day_positions, is_from_las_x="_ch" in export_marks):
-        problem = f"The name {problem}. Rename it to {EXPECTED_FORM}."
+        problem = f"The name {problem}. Name it on the page, or rename it to {EXPECTED_FORM}."
         return Name(None, "", take, variant, rank, stem, problem)
     at = _day_position(parts, day_positions)
     objectives = {named for word in parts[at + 2 :] if (named := objective_named(word))}

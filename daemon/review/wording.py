@@ -15,7 +15,7 @@ _ON_THE_PAGE = [
     (r"Say what it is on the review page, or with `organoid-watch answer`", "Say what it is"),
     (r"Run `organoid-watch experiment new NAME` and move .*? its name\.", "Say which it is."),
     (r", or retry with `organoid-watch ingest FILE`", ""),
-    (r"Rename it to \[org_id\].*?\.jpg\.", "Name it here, or start a round before you save."),
+    (r"on the page, or rename it to \[org_id\].*?\.jpg", "here, or start a round before you save"),
     (r"Give a name of the form \[org_id\].*?, as in (\S+)\.jpg", r"Give a name such as \1"),
     (r"no part of \[org_id\]_\[clone\]_d\[day\]_\[lab\]", "no usual part of a name"),
     (r"rename the file; if not", "give it the right name; if not"),

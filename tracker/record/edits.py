@@ -92,7 +92,8 @@ def label_from(tracker: Tracker, name: Name, experiment_id: int) -> Label:
     """What a name that a person typed means in this experiment."""
     label, meaning = rules_of(tracker, [experiment_id]).read_suffix(name, experiment_id)
     if not label:
-        raise RefusedChangeError(name.problem.replace("Rename it to", "Give a name of the form"))
+        advice = "Name it on the page, or rename it to", "Give a name of the form"
+        raise RefusedChangeError(name.problem.replace(*advice))
     if meaning in (None, "exclude"):
         raise RefusedChangeError(
             f"_{name.suffix} is not a stage. Leave it out, or add it to `stages` in"
