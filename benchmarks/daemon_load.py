@@ -2,6 +2,7 @@
 
     python -m benchmarks.daemon_load fresh [--pictures 10000]
     python -m benchmarks.daemon_load years [--pictures 100000]
+    python -m benchmarks.daemon_load round
 
 `years` records one synthetic picture's reading under many names, through the real recording code,
 beside small placeholder files.
@@ -17,8 +18,10 @@ import time
 import urllib.request
 from contextlib import closing
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
+import cv2
 import numpy as np
 import psutil
 
@@ -30,7 +33,8 @@ from daemon.settings.config import load_config
 from daemon.settings.experiment_files import make_experiment
 from daemon.worker.jobs import Measure
 from daemon.worker.networks import networks_for
-from tests.support import Lab, encoded, rendered, unique, wait_for
+from tests.browsing import open_browser
+from tests.support import DATA, Lab, encoded, rendered, unique, wait_for
 
 
 def latency(lab, title, count=20, folder=""):
@@ -105,6 +109,35 @@ def fresh(lab, pictures):
         )
 
 
+def cues(lab, _pictures):
+    """In a real browser, with the labelled real pictures, in a plate's second round."""
+    photos = sorted(DATA.glob("*/*/images/*.jpg"))
+    lab("experiment", "new", "plate")
+    lab.put("plate/samples.csv", b"well,clone\nA1-H12,wt")
+    lab.start()
+    wait_for(lambda: "Review page" in lab.printed())
+    with open_browser() as browser:
+        for day in (5, 7):
+            browser.get(f"{lab.url}/round/new")
+            browser.type("[name=lab]", "LabA")
+            browser.type("[name=day]", f"{day}\n")
+            browser.shows("Save the first picture")
+            seconds = []
+            for well, photo in zip(range(96), cycle(photos), strict=False):
+                pixels = cv2.resize(cv2.imread(str(photo), cv2.IMREAD_GRAYSCALE), (1024, 768))
+                name = f"image{day}{well:03}.jpg"
+                lab.put(name, encoded(unique(pixels, name)))
+                written = time.perf_counter()
+                while not browser.find_elements("css selector", f'[data-count="{well + 1}"]'):
+                    time.sleep(0.02)
+                seconds.append(time.perf_counter() - written)
+                if "RETAKE" in browser.read(".cue"):
+                    browser.click("[value=skip]")
+                time.sleep(random.uniform(0.3, 0.8))
+            browser.click("[value=end]")
+    print(f"last byte to cue: {np.quantile(seconds, 0.95):.2f} s at the 95th percentile")
+
+
 def fill(lab, pictures):
     config, rng = load_config(lab.config), random.Random(0)
     reading = Measure(str(lab.photograph("../sample.jpg")), networks_for(config, ""))()
@@ -166,8 +199,9 @@ def years(lab, pictures):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("case", choices=["fresh", "years"])
+    cases = {"fresh": fresh, "years": years, "round": cues}
+    parser.add_argument("case", choices=cases)
     parser.add_argument("--pictures", type=int)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, closing(Lab(Path(scratch).resolve())) as lab:
-        {"fresh": fresh, "years": years}[arguments.case](lab, arguments.pictures)
+        cases[arguments.case](lab, arguments.pictures)

@@ -6,6 +6,7 @@ Run it once for each format. NEW_FOLDER's path ends up in the tracker, so choose
 """
 
 import json
+import os
 import sys
 import zipfile
 from datetime import datetime, timedelta
@@ -48,13 +49,33 @@ def fill(lab):
     lab.import_rows(rows, "--experiment", "batch")
 
 
+def fill_a_plate(lab):
+    """A sample sheet, a round, a pattern, a dish, an answer and a merge."""
+    lab.put("plate/experiment.toml", b"wells = 6\nprimary_day = 5\npooled_from_day = 20")
+    lab.put("plate/samples.csv", b"well,clone,treatment,dose\nA1,H9,DMSO,\nA2,H9,rapamycin,10 nM")
+    for number in (1, 2):
+        lab.photograph(f"plate/monday/image000{number}.jpg", 20_000 * number)
+    lab("round", lab.inbox / "plate/monday", "--experiment", "plate", "--lab", "LabA", "--day", 2)
+    lab.photograph("plate/old/Day 5/A1.jpg", 45_000)
+    lab("ingest", lab.inbox / "plate/old", "--pattern", "Day {day}/{well}", "--lab", "LabA")
+    dish = ((0.3, 0.5, 40_000), (0.72, 0.5, 30_000))
+    lab.photograph("plate/A1_H9_d20_LabA.jpg", organoids=dish)
+    lab.photograph("plate/A2_H9_d05_LabA_washed.jpg", 50_000)
+    lab("ingest", lab.inbox / "plate")
+    lab.answer("stage", *BY)
+    other = Lab(lab.folder / "other")
+    other.photograph("plate/A1_H9_d05_LabB.jpg", 52_000, size=(1388, 1040))
+    other.put("plate/experiment.toml", b"")
+    other.ingest()
+    lab("merge", other.tracker, *BY)
+
+
 def edit(lab):
     disc = cv2.circle(np.zeros((768, 1024), np.uint8), (512, 384), 101, 255, -1)
     (lab.folder / "disc.png").write_bytes(encoded(disc, ".png"))
     lab("correct", "org02_wt_d02_LabA", lab.folder / "disc.png", *BY)
     lab("exclude", "org03_wt_d05_LabA", "--reason", "bubble", *BY)
-    lab("exclude", "org01_wt_d02_LabA", "--reason", "by mistake", *BY)
-    lab("undo", 4, *BY)
+    lab.undo(lab("exclude", "org01_wt_d02_LabA", "--reason", "by mistake", *BY))
     lab("relabel", "Snap2.jpg", "org02_Müller_d02_LabA", *BY)
     config, signed = load_config(lab.config), Signature("tester")
     with current_tracker(config) as tracker:
@@ -72,8 +93,10 @@ def contents(lab, view, columns=None):
 
 
 if __name__ == "__main__":
+    os.environ["LOGNAME"] = "tester"
     lab = Lab(Path(sys.argv[1]))
     fill(lab)
+    fill_a_plate(lab)
     edit(lab)
     views = {
         view: contents(lab, view) for view in (*VIEWS, "measurement_history", "mri_measurements")
