@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
+_EXPORT_FOLDER = re.compile(r"[^/]*(?:export-\d+|\.tiff?_files)$", re.IGNORECASE)
 _STAGE_WORD = re.compile(r"before|after|pre|post", re.IGNORECASE)
 _NO_PART_OF_A_STAGE = re.compile(
     r"obj.*|mag.*\d.*|.*\dx|x\d.*|masks?|labels?|seg|segmentation", re.I
@@ -39,6 +40,16 @@ def natural_order(name: str) -> list[tuple[int, str]]:
 def file_name(path: str) -> str:
     """The last part of a path, which may have been written on another system."""
     return path.replace("\\", "/").rpartition("/")[2]
+
+
+def without_export_folder(folder: str) -> str:
+    """ZEN makes a folder for each export, which says nothing about where it was saved."""
+    return _EXPORT_FOLDER.sub("", folder).rstrip("/") if folder else ""
+
+
+def unnamed_family(folder: str, stem: str) -> str:
+    """The same for all files that may be of one capture, where no name says its organoid."""
+    return f"|{without_export_folder(folder)}/{name_key(stem)}"
 
 
 def file_safe(name: str) -> str:

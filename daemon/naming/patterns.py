@@ -9,7 +9,7 @@ from datetime import date
 from daemon.naming.file_names import LAST_DAY, capture_stems, identify, without_extension
 from daemon.naming.optics import objective_named
 from daemon.numbers import small_number
-from tracker.record.captures import without_export_folder
+from tracker.naming import without_export_folder
 
 LONGEST_PATTERN, MOST_FIELDS_IN_A_NAME = 300, 7
 _DATE = r"\d{4}[-_. ]?\d\d[-_. ]?\d\d|\d{4}[-_.]\d\d?[-_.]\d\d?|\d\d?[-_.]\d\d?[-_.]\d{4}"

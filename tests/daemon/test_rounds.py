@@ -79,6 +79,7 @@ def test_a_folder_is_named_in_the_order_taken_and_one_undo_takes_it_back(plate, 
 
 def test_exports_and_a_retake_take_no_well_of_their_own(plate):
     take(plate, [*WELLS[:3], "A4!", *WELLS[3:]], names=[f"Snap-{n}.jpg" for n in range(8, 21)])
+    plate("ingest", plate.folder / "day")  # as under the daemon, the export is stored later
     export = encoded(rendered(SIZES["A2"]), ".tif")
     plate.put("../day/Snap-9-Image Export-01/Snap-9-Image Export-01.tif", export)
     name(plate)

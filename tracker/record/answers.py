@@ -20,9 +20,8 @@ from tracker.decisions import (
 )
 from tracker.errors import RefusedChangeError
 from tracker.model import Label, Measurement
-from tracker.naming import counted, file_name, name_key
+from tracker.naming import counted, file_name, name_key, without_export_folder
 from tracker.record.batches import DAY
-from tracker.record.captures import without_export_folder
 from tracker.record.edits import make, moving_to, on, relabelling
 from tracker.record.questions import Question
 from tracker.record.which_counts import own_folder

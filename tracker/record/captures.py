@@ -9,20 +9,14 @@ from functools import cached_property
 from tracker.decisions import Correct, Exclude, Move, Relabel, Step
 from tracker.grouping import grouped
 from tracker.model import PHOTO, Label, Name, Source
-from tracker.naming import file_name, name_key
+from tracker.naming import file_name, name_key, without_export_folder
 from tracker.record.identity import Rules, decided
 from tracker.record.likeness import Likeness
 
 ONE_EXPORT_SECONDS = 60
 BORROWED = 200
 """The rank of a file that has its name from a copy."""
-_EXPORT_FOLDER = re.compile(r"[^/]*(?:export-\d+|\.tiff?_files)$", re.IGNORECASE)
 _PLANE_MARK = re.compile(r"^[^_.]*(_[^.]*|)\..*$")
-
-
-def without_export_folder(folder: str) -> str:
-    """ZEN makes a folder for each export, which says nothing about where it was saved."""
-    return _EXPORT_FOLDER.sub("", folder).rstrip("/") if folder else ""
 
 
 @dataclass(eq=False)

@@ -15,7 +15,7 @@ from sqlite_utils import Database
 from xxhash import xxh3_128_hexdigest
 
 from tracker.model import Label
-from tracker.naming import file_name, name_key, split_stage
+from tracker.naming import file_name, name_key, split_stage, unnamed_family
 from tracker.store.database import Row
 from tracker.store.pictures import preview_key
 
@@ -136,7 +136,7 @@ def _sources(db: Database, identity: str) -> Iterator[Row]:
 def _name_columns(old: Row, folder: str) -> Row:
     if not old["file_label"]:
         stem = file_name(old["path"]).rpartition(".")[0]
-        unnamed = {"family": f"|{folder}/{name_key(stem)}", "suffix": "", "stem": stem}
+        unnamed = {"family": unnamed_family(folder, stem), "suffix": "", "stem": stem}
         return dict.fromkeys(Label.__slots__) | unnamed | {"problem": old["name_problem"]}
     label = json.loads(old["file_label"])
     # A table's stage stood in a column of its own, or has been seen by whoever imported it.

@@ -8,7 +8,7 @@ from typing import Any
 from uuid import uuid4
 
 from tracker.model import ONE_CHANNEL, File, Label, Name, Reading, Source, TableRow
-from tracker.naming import file_name, name_key
+from tracker.naming import file_name, unnamed_family
 from tracker.store.database import Row, Tracker, id_list, timestamp
 from tracker.store.pictures import AS_A_DISH
 from tracker.store.places import place_of
@@ -59,10 +59,6 @@ def load_sources(tracker: Tracker, ids: Iterable[int]) -> list[Source]:
     """In the order in which they were recorded."""
     found = tracker.execute(f"{_SELECT} WHERE s.id IN ({id_list(ids)}) ORDER BY s.id")
     return list(map(_source, found))
-
-
-def family_of(name: Name, folder: str) -> str:
-    return name.label.organoid if name.label else f"|{folder}/{name_key(name.stem)}"
 
 
 def families_of(tracker: Tracker, ids: Iterable[int]) -> set[Family]:
@@ -157,7 +153,8 @@ def is_unfinished(tracker: Tracker, source_id: int) -> bool:
 def _common_columns(tracker: Tracker, path: str, folder: str, name: Name) -> Row:
     label = {part: getattr(name.label, part, None) for part in Label.__slots__}
     rest = {part: getattr(name, part) for part in Name.__slots__ if part != "label"}
-    columns = {"key": uuid4().hex, "folder": folder, "family": family_of(name, folder)}
+    family = name.label.organoid if name.label else unnamed_family(folder, name.stem)
+    columns = {"key": uuid4().hex, "folder": folder, "family": family}
     return label | rest | columns | place_of(tracker, path) | {"recorded_at": timestamp()}
 
 
