@@ -116,7 +116,8 @@ def merge(other: Path, joins: tuple[tuple[str, str], ...], by: str | None) -> No
         back_up(config.tracker, backup)
         merged = None
         try:
-            merged = merging.merge(tracker, theirs, other.name, dict(joins), signature(by, ""))
+            with options.working("Merging"):
+                merged = merging.merge(tracker, theirs, other.name, dict(joins), signature(by, ""))
         finally:
             if not (merged and merged.added):
                 backup.unlink()

@@ -1,9 +1,9 @@
 """The config and tracker that a command works on, and what it says of them."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
-from daemon.commands.options import config_path, say
+from daemon.commands.options import config_path, say, working
 from daemon.opening import current_tracker
 from daemon.settings.config import Config, load_config
 from tracker.record.questions import ANSWERS, Question, open_questions
@@ -18,10 +18,12 @@ def the_config() -> Config:
 
 @contextmanager
 def the_tracker() -> Iterator[Tracker]:
-    config = the_config()
-
-    with current_tracker(config) as tracker:
+    with ExitStack() as stack:
+        with working("Opening the tracker"):  # an upgrade of its format takes a while
+            tracker = stack.enter_context(current_tracker(the_config()))
         yield tracker
+        with working("Bringing the results up to date"):
+            stack.close()
 
 
 def chosen_experiments(tracker: Tracker, name: str | None) -> dict[int, str]:

@@ -72,7 +72,9 @@ def ingest_archive(
         archives.experiments_for(tracker, config, reading)
         labs = {path: label.lab for path, (label, _) in reading.named.items()}
         _measure(tracker, config, find_pictures([folder], config), labs)
-        if number := archives.apply(tracker, config, archive, reading, signature(by, "")):
+        with options.working("Naming"):
+            number = archives.apply(tracker, config, archive, reading, signature(by, ""))
+        if number:
             confirm(tracker, number)
         states = states_of(tracker, (file.path for file in found))
         say_held(tracker)

@@ -42,7 +42,8 @@ def report(out: Path | None, experiment: str | None, day: datetime | None, mail:
         chosen = chosen_experiments(tracker, experiment) if experiment else None
         jobs = reports_now(tracker, config, chosen, day.date() if day else None, out)
     for job in jobs:
-        path = job()
+        with options.working("Writing the report"):
+            path = job()
         say(path)
         if mail and config.mail:
             send_report(config.mail, path, f"Organoids: {path.stem}")
@@ -65,7 +66,9 @@ def compare(experiments: tuple[str, ...], out: Path | None, measure: str) -> Non
         chosen = [chosen_experiments(tracker, name) for name in experiments]
         chosen = chosen or [experiments_that_count(tracker)]
     ids = tuple(dict.fromkeys(key for some in chosen for key in some))
-    summary, pdf = Compare(config, ids, measure).into(out or config.tracker.parent / "comparison")
+    folder = out or config.tracker.parent / "comparison"
+    with options.working("Comparing"):
+        summary, pdf = Compare(config, ids, measure).into(folder)
     for line in (*summary.sentences, *summary.requests, pdf):
         say(line)
 
@@ -83,9 +86,8 @@ def export(out: Path | None, experiment: str | None, masks: bool) -> None:
             raise UserError(
                 "There is nothing to export yet. Measure pictures or import a table first."
             )
+        folder = out or tracker.path.parent / "export"
         for experiment_id, name in chosen.items():
-            say(
-                export_to(
-                    out or tracker.path.parent / "export", tracker, experiment_id, name, masks
-                )
-            )
+            with options.working("Exporting"):
+                written = export_to(folder, tracker, experiment_id, name, masks)
+            say(written)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from daemon.commands.lab import confirm, the_config, the_tracker
-from daemon.commands.options import DATE, FILE, FOLDER, by_whom, config_path, say
+from daemon.commands.options import DATE, FILE, FOLDER, by_whom, config_path, say, working
 from daemon.editing import signature
 from daemon.errors import UserError
 from daemon.ingest.experiment_folders import experiment_in, settle_in
@@ -142,9 +142,10 @@ def calibrate(
         return
     with the_tracker() as tracker:
         try:
-            number = calibrating.recalibrate(
-                tracker, config.path, wanted, signature(by, ""), correct
-            )
+            with working("Calibrating"):
+                number = calibrating.recalibrate(
+                    tracker, config.path, wanted, signature(by, ""), correct
+                )
         except ChoiceNeededError as error:
             raise UserError(
                 f"{error} If the earlier scale was wrong, add --correct. If the optics changed,"
