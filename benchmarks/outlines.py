@@ -102,7 +102,7 @@ def judge(segmenter, pixels):
     return segmentation.outline, outline_of(segmentation, "")
 
 
-def dishes(segmenter_for, count=60):
+def dishes(segmenter_for, count=100):
     """Composites of 2 to 40 real organoids that the model never saw, a third of them touching."""
     unseen = grouped(
         (path for folder in SETS for path in sorted((DATA / folder / "images").iterdir())),
@@ -110,7 +110,7 @@ def dishes(segmenter_for, count=60):
     )
     right, errors = [], []
     for seed, (segmenter, paths) in zip(range(count), cycle(unseen.items()), strict=False):
-        rng = np.random.default_rng(5000 + seed)
+        rng = np.random.default_rng(6000 + seed)
         real = [Scene(to_grey(read_picture(path).pixels), truth_of(path)) for path in paths]
         wanted = int(rng.integers(2, 41))
         radius = min(130, (0.2 * 768 * 1024 / wanted / np.pi) ** 0.5) * rng.uniform(0.7, 1)

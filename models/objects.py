@@ -78,6 +78,12 @@ def parted(inside: Mask, seams: Mask, least_share: float = SMALLEST_COMPANION) -
     return without_debris(territories(cores) * is_kept[pieces], least_share)
 
 
+def without_necks(inside: Mask, width: int) -> Mask:
+    """What a disc of this diameter can reach from within."""
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, width))
+    return cv2.morphologyEx(inside.view(np.uint8), cv2.MORPH_OPEN, disc).view(bool)
+
+
 def lobes(inside: Mask) -> int:
     """Large cores that a narrow neck joins. They may be organoids that touch, or one's lobes."""
     depth = cv2.distanceTransform(inside.view(np.uint8), cv2.DIST_L2, 3)

@@ -38,12 +38,14 @@ class Blend:
     """Its window's side over the object's."""
     weight: float
     faintest_seam: float
+    narrowest_neck: int
+    """In cells of the grid. A seam that leaves less of a link counts as running right across."""
     outward: float
     """Added to its logits, since on its own it draws a little further in than people do."""
     least_agreement: float
 
 
-ALONE, IN_A_CROWD = Blend(1.22, 0.55, 0, 0.25, 0.96), Blend(1.6, 0.4, -1.5, 0, 0.88)
+ALONE, IN_A_CROWD = Blend(1.22, 0.55, 0, 1, 0.25, 0.96), Blend(1.6, 0.4, -1.5, 15, 0, 0.88)
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,9 @@ class Segmenter:
                 return [Found(_traced(first, grey), first, confidence)]
             if confidence >= LEAST_LONE_CONFIDENCE:
                 blend = replace(ALONE, weight=ALONE.weight * hardness)
-                return _second_opinion(self.strong, grey, seeds[0], first, blend)
+                lone = list(_second_opinion(self.strong, grey, seeds[0], first, blend))
+                if len(lone) < 2:  # or else it was a clump, and more may lie elsewhere
+                    return lone
         survey = strong_survey(self.strong, grey, overview.window)
         if len(seeds := seeds_in(survey)) == 1:
             first = survey if only else self._fast_opinion(grey, seeds[0])[0]
@@ -163,7 +167,8 @@ def _second_opinion(
     opinions = np.clip([seed.own_part(first, window, GRID), second], -FIRMEST_LOGIT, FIRMEST_LOGIT)
     logits = (1 - blend.weight) * opinions[0] + blend.weight * opinions[1]
     assert close_up.seams is not None
-    labels = objects.parted(logits > 0, cv2.resize(close_up.seams, GRID) > blend.faintest_seam)
+    is_clear = (logits > 0) & (cv2.resize(close_up.seams, GRID) <= blend.faintest_seam)
+    labels = objects.parted(logits > 0, ~objects.without_necks(is_clear, blend.narrowest_neck))
     owners = objects.territories(labels)
     for number in range(1, labels.max() + 1):
         *own, agreed = (

@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 from scipy.stats import gmean, ttest_ind
 
+from models.rendering.canvas import Canvas
+from models.rendering.dishes import dish
 from tests.support import DATA, LAB_A_SCALE, Lab, about, encoded, needs_data, pdf_text
 
 FOUR = ((0.2, 0.3, 30_000), (0.5, 0.3, 20_000), (0.8, 0.35, 15_000), (0.35, 0.75, 10_000))
@@ -60,6 +62,16 @@ def test_objects_outlive_a_merge_and_a_past_report(lab, tmp_path):
     assert other.rows(query) == lab.rows(query)
     [day] = lab.column("SELECT date(captured_at) FROM measurements")
     assert "each dish entered" in pdf_text(lab("report", "--date", day).strip())
+
+
+def test_organoids_beside_a_clump_are_found_too(lab):
+    """At first sight, the clump is one lobed organoid and the others are debris."""
+    pool(lab)
+    for seed in (19, 58, 66):
+        made = dish(Canvas(np.random.default_rng(seed), 384, 512), 12, 22, (), 0.85, plain=True)
+        lab.put(f"dish{seed}_wt_d20_LabA.png", encoded(made.picture, ".png"))
+    lab.ingest()
+    assert lab.column("SELECT count(*) FROM objects GROUP BY org_id") == [12] * 3
 
 
 def test_organoids_that_touch_are_parted_and_a_lobed_one_is_not(lab):
