@@ -62,7 +62,7 @@ def in_words(identifier: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('ch', 'sh')) else 's'}"
 
 
 def listing(names: Sequence[str], most: int = 5) -> str:

@@ -11,6 +11,7 @@ import compileall
 import io
 import json
 import py_compile
+import re
 import shutil
 import subprocess
 import sys
@@ -32,6 +33,13 @@ NOT_NEEDED = (
     *(f"Lib/site-packages/{name}" for name in ("bin", "cmake*", "cv2/*ffmpeg*", "**/tests")),
     "Lib/site-packages/**/direct_url.json", "Lib/site-packages/pydicom/data/test_files",
 )  # fmt: skip
+PAGE_HEAD = """\
+<!doctype html><meta charset="utf-8"><title>organoid-watch</title><style>
+body { font: 16px/1.5 system-ui; max-width: 56em; margin: 2em auto; padding: 0 1em }
+img { max-width: 100% } pre { overflow: auto } table { border-collapse: collapse; margin: 1em 0 }
+td, th { border-top: 1px solid #ccc; padding: 0.3em 0.6em; text-align: left; vertical-align: top }
+</style>
+"""
 START = """\
 Double-click organoid-watch.exe. It opens its page in your browser, at Set-up the first time.
 
@@ -40,7 +48,7 @@ with a lab folder from elsewhere, drag that folder onto organoid-watch.exe once.
 
 To upgrade, unzip the next version, double-click it, and delete this folder.
 
-The manual is in the folder manual. Its commands are run by command\\organoid-watch.exe.
+The manual starts at manual\\README.html. Its commands are run by command\\organoid-watch.exe.
 """
 
 
@@ -116,6 +124,19 @@ def add_launchers(folder, scratch):
     shutil.copy(text, folder / "licences" / "distlib.txt")
 
 
+def add_manual(folder, scratch):
+    """As web pages, since Windows has nothing that shows Markdown."""
+    pip("install", "--target", scratch / "markdown", "markdown")
+    sys.path.append(str(scratch / "markdown"))
+    from markdown import markdown
+
+    shutil.copytree(ROOT / "docs" / "pictures", folder / "docs" / "pictures")
+    for source in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        text = re.sub(r"(\]\([^):]*)\.md\b", r"\1.html", source.read_text("utf-8"))
+        page = PAGE_HEAD + markdown(text, extensions=["fenced_code", "tables", "toc"])
+        (folder / source.relative_to(ROOT)).with_suffix(".html").write_text(page, "utf-8")
+
+
 def build(out):
     name = f"organoid-watch-{PROJECT['version']}-windows"
     with tempfile.TemporaryDirectory() as scratch:
@@ -138,7 +159,7 @@ def build(out):
             python, quiet=2, workers=0, invalidation_mode=unchecked, stripdir=folder
         )
         add_launchers(folder, Path(scratch))
-        shutil.copytree(ROOT / "docs", folder / "manual")
+        add_manual(folder / "manual", Path(scratch))
         (folder / "Start here.txt").write_text(START, "utf-8", newline="\r\n")
         made = Path(shutil.make_archive(str(out / name), "zip", scratch, name))
     if made.stat().st_size > LARGEST_BYTES:

@@ -29,7 +29,9 @@ def test_a_dish_is_the_mean_of_its_whole_objects_and_no_fault(lab):
     assert lab.warnings() == []
     lab("export", "--out", lab.folder / "out")
     assert cv2.imread(str(lab.folder / "out/inbox/masks/dish1_wt_d20_LabA.png"), -1).max() == 5
-    assert "each dish entered as one unit" in pdf_text(lab("report").strip())
+    text = pdf_text(lab("report").strip())
+    assert "area of the organoids in 1 dish of 1 clone" in text
+    assert "each dish entered as one unit" in text
 
 
 def test_before_pooling_several_are_a_fault_and_the_setting_applies_at_once(lab):

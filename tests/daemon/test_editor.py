@@ -91,6 +91,19 @@ def test_a_cut_neck_can_be_saved_as_two_organoids(lab, browser):
     assert lab.rows("SELECT count(*), sum(analysed) FROM objects") == [(2, 0)]
 
 
+def test_a_gap_among_organoids_that_touch_is_no_hole(lab, browser):
+    open_editor(lab, browser)
+    labels = np.zeros((768, 1024), np.uint8)
+    for top, left in ((100, 400), (200, 300), (200, 500), (300, 400)):  # they meet at corners
+        labels[top : top + 100, left : left + 100] = 255
+    (lab.folder / "labels.png").write_bytes(encoded(labels, ".png"))
+    browser.one("#upload").send_keys(str(lab.folder / "labels.png"))
+    browser.shows("4 pieces")
+    browser.click("#separate")
+    save(browser)
+    assert lab.column("SELECT count(*) FROM objects") == [4]
+
+
 def test_a_click_drops_adds_or_chooses_an_object(lab, browser):
     open_editor(lab, browser, organoids=TWO)
     browser.shows("2 pieces")

@@ -87,6 +87,16 @@ def test_one_answer_settles_a_plate(lab, browser):
     assert len(lab.areas()) == 4
 
 
+def test_one_click_says_which_channel_is_brightfield(lab, browser):
+    for channel, area in (("ch00", 30_000), ("ch01", 60_000)):
+        path = lab.photograph(f"org01_wt_d02_LabA_{channel}.tif", area)
+    lab.wait_for_state(path, "held")
+    browser.get(f"{lab.url}/check")
+    browser.click("button[value=ch01]")
+    browser.shows("Nothing to check")
+    assert lab.areas() == about(60_000)
+
+
 def test_the_page_says_first_that_a_name_is_in_use(lab, browser):
     lab.wait_for_state(lab.photograph(f"{NAME}.jpg"), "measured")
     lab.wait_for_state(lab.photograph("Snap.jpg", 40_000), "held")

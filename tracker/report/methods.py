@@ -34,11 +34,19 @@ def methods(results: Results, sources: pd.DataFrame) -> str:
     )
 
 
+def organoids_and_dishes(rows: pd.DataFrame) -> str:
+    """Once organoids are pooled, an id stands for a dish."""
+    is_dish = rows.is_pooled.astype(bool)
+    alone, dishes = (rows.organoid_id[which].nunique() for which in (~is_dish, is_dish))
+    single, pooled = counted(alone, "organoid"), f"the organoids in {counted(dishes, 'dish')}"
+    return f"{single} and {pooled}" if alone and dishes else pooled if dishes else single
+
+
 def _measuring(results: Results, rows: pd.DataFrame) -> Iterable[str]:
     named = [design.batch for design in results.designs.values() if design.batch]
     batches = counted(rows.experiment.nunique(), "batch") + f" ({_listed(named)})" * bool(named)
     yield (
-        f"The projected area of {counted(rows.organoid_id.nunique(), 'organoid')} of"
+        f"The projected area of {organoids_and_dishes(rows)} of"
         f" {counted(results.rows.line.nunique(), 'clone')} in {batches} was measured on"
         f" {day_range(rows.day)} ({counted(len(rows), 'measurement')}) with organoid-watch"
         f" {version('organoid-watch')}."

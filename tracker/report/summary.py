@@ -10,6 +10,7 @@ from tracker.report.bands import band_alarms, band_sentence
 from tracker.report.comparisons import holm_remark
 from tracker.report.content import Content, replaced_by
 from tracker.report.lettering import wrapped
+from tracker.report.methods import organoids_and_dishes
 from tracker.report.sheets import Sheets
 from tracker.report.style import ALERT, MUTED, day_range, interval, number, p_value, short_time
 from tracker.statistics.results import Results
@@ -76,8 +77,8 @@ def _to_do(content: Content) -> str:
 def _arrivals(content: Content) -> str:
     if content.sources.empty:
         return ""
-    organoids = content.sources.organoid_id[content.sources.counts]
-    total = f"The total is {len(organoids):,}, of {counted(organoids.nunique(), 'organoid')}."
+    rows = content.sources[content.sources.counts]
+    total = f"The total is {len(rows):,}, of {organoids_and_dishes(rows)}."
     if content.new.empty:
         return f"There are no new measurements. {total}"
     labs, replaced = (

@@ -3,7 +3,7 @@ const LARGEST_SPECK = 4;
 
 // Every connected region, inside the mask or not, as the runs of pixels that it is made of.
 function regionsOf(mask, width) {
-  const runs = [], parents = [];
+  const runs = [], parents = [], borders = [];
   const root = (run) => {
     while (parents[run] !== run) run = parents[run] = parents[parents[run]];
     return run;
@@ -14,30 +14,38 @@ function regionsOf(mask, width) {
       while (end < row + width && mask[end] === mask[start]) end++;
       const own = parents.push(runs.length) - 1;
       runs.push([start, end]);
+      if (start > row) borders.push([own - 1, own]);
       while (above < first && runs[above][1] + width <= start) above++;
       for (let other = above; other < first && runs[other][0] + width < end; other++) {
         if (mask[runs[other][0]] === mask[start]) parents[root(other)] = root(own);
+        else borders.push([other, own]);
       }
     }
     above = first;
   }
   const regions = new Map();
   runs.forEach(([start, end], run) => {
-    if (!regions.has(root(run))) regions.set(root(run), { isInside: mask[start] > 0, area: 0, runs: [] });
+    if (!regions.has(root(run))) regions.set(root(run), { isInside: mask[start] > 0, area: 0, runs: [], neighbours: new Set() });
     const region = regions.get(root(run));
     region.runs.push([start, end]);
     region.area += end - start;
     region.isOpen ||= start < width || end > mask.length - width || start % width === 0 || end % width === 0;
   });
+  for (const pair of borders) {
+    const [one, other] = pair.map((run) => regions.get(root(run)));
+    if (other.area > LARGEST_SPECK) one.neighbours.add(other);
+    if (one.area > LARGEST_SPECK) other.neighbours.add(one);
+  }
   return [...regions.values()];
 }
 
-// Its pieces, the largest first, and its holes. Specks of either kind are left out.
+// Its pieces, the largest first, and its holes. Specks of either kind are left out, and a gap
+// between two pieces is no hole.
 export function partsOf(mask, width) {
   const regions = regionsOf(mask, width).filter(({ area }) => area > LARGEST_SPECK);
   return {
     pieces: regions.filter(({ isInside }) => isInside).sort((one, other) => other.area - one.area),
-    holes: regions.filter(({ isInside, isOpen }) => !isInside && !isOpen),
+    holes: regions.filter(({ isInside, isOpen, neighbours }) => !isInside && !isOpen && neighbours.size === 1),
   };
 }
 

@@ -50,8 +50,9 @@ function show() {
   mask = maskOf(pieces, width * height);
   const [sound, faulty] = isUndecided ? [pieces.slice(0, 1), [...pieces.slice(1), ...holes]] : [pieces, holes];
   paths = { area: areaPath(pieces, width), sound: contourPath(sound, mask, width), faulty: contourPath(faulty, mask, width) };
-  byId("area").textContent = size(area(steps.at(-1))) + (pieces.length > 1 ? " in all" : "");
+  byId("area").textContent = size(area(steps.at(-1)));
   byId("change").textContent = isChanged ? `It was ${size(area(steps[0]))}.` : "Unchanged.";
+  if (pieces.length > 1) byId("change").prepend("In all. ");
   if (network) byId("change").append(` This is the ${network} network's outline.`);
   for (const [id, count] of [["pieces", pieces.length > 1 && pieces.length], ["holes", holes.length]]) {
     byId(id).hidden = !count;
