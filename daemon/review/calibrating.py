@@ -1,6 +1,7 @@
 """Calibrates from a scale bar, and lists and removes calibrations."""
 
 import re
+from dataclasses import replace
 from datetime import date
 
 from flask import Blueprint, abort, render_template, request
@@ -12,6 +13,7 @@ from daemon.review.site import measurement_or_404, site, tracker
 from daemon.settings.calibrating import checked_calibration, recalibrate, remove_calibration
 from tracker.errors import ChoiceNeededError
 from tracker.model import Calibration, Measurement
+from tracker.record import edits
 from tracker.record.scales import scale_if_named
 from tracker.store import rounds, scales
 
@@ -33,8 +35,13 @@ def page(source_id: int) -> str:
     entries = [
         entry for entry in scales.calibrations(tracker()) if entry.image_size in (one.frame, None)
     ]
+    is_spare = one.state == "held" and not (one.organoid_id or rounds.open_round(tracker()))
     return render_template(
-        "calibrate.html", measurement=one, lab=one.lab or lab_here(), entries=entries
+        "calibrate.html",
+        measurement=one,
+        lab=one.lab or lab_here(),
+        entries=entries,
+        is_spare=is_spare,
     )
 
 
@@ -68,6 +75,8 @@ def save(source_id: int) -> Response:
         question = render_template("optics.html", measurement=one, consequence=str(error))
         return fill_in("#optics", question)
     result = _result(measurement_or_404(source_id), entry)
+    if "is_spare" in request.form and one.exclusion is None:
+        edits.exclude(tracker(), [one], replace(signed(), reason="it served only to calibrate"))
     return (
         changed(number, result) if number else done(f"That calibration was there already. {result}")
     )

@@ -57,6 +57,7 @@ def test_set_up_and_two_rounds_of_96_with_a_retake_and_a_missed_well(lab, browse
     browser.on_picture([(300, 700), (700, 700)], drag=False)
     browser.press("1 mm", Keys.ENTER)
     browser.shows("Calibrated Leica")
+    assert lab.column("SELECT reason FROM files") == ["Excluded: it served only to calibrate"]
 
     browser.click("#new")
     browser.type("[name=name]", "January")

@@ -59,6 +59,16 @@ def summary_of(results: Results) -> Summary:
     )
 
 
+def _among(results: Results) -> str:
+    """What the intervals of the means rest on."""
+    batches = results.by_day.batches
+    if not (batches > 1).any():
+        return "organoids"
+    return "batches" + " (among organoids where there is only one batch)" * bool(
+        (batches == 1).any()
+    )
+
+
 def legend_of_superplot(results: Results) -> str:
     is_several = len(results.designs) > 1
     return " ".join(
@@ -70,8 +80,7 @@ def legend_of_superplot(results: Results) -> str:
                 else "Each mark is an organoid.",
                 "Once they are pooled, a dish's mean stands for its organoids."
                 * bool(results.panel.is_pooled[:, results.endpoint].any()),
-                "Bars show the geometric mean with its 95% interval among"
-                f" {'batches' if is_several else 'organoids'}.",
+                f"Bars show the geometric mean with its 95% interval among {_among(results)}.",
                 "Arrowheads are lower bounds, where the frame cuts."
                 * bool(results.by_day.cut.any()),
                 "p values are Holm-adjusted." * bool(results.plan.pairs and is_several),
@@ -98,11 +107,10 @@ def draw_across_batches(results: Results, sources: pd.DataFrame, paper: str) -> 
         sheets.paragraph(summary.legend, MUTED, 7)
         if len(rows := results.compared_at(results.endpoint)):
             comparison_table(sheets, rows)
-        units = "batches" if len(names) > 1 else "organoids"
         sheets.heading(
             "Growth",
             190,
-            f"Geometric means with their 95% intervals among {units}, on a log scale.",
+            f"Geometric means with their 95% intervals among {_among(results)}, on a log scale.",
         )
         room = sheets.width - legend_width(results.conditions)
         curves.all_conditions(sheets.plot(sheets.left, room, 200), results)

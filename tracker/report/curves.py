@@ -1,5 +1,6 @@
 """Plots over the days of culture."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.markers import CARETUPBASE
 
 from tracker.grouping import grouped
-from tracker.report.axes import condition_legend, day_axis, log_axis, style_of, title_of
+from tracker.report.axes import condition_legend, day_axis, legend, log_axis, style_of, title_of
 from tracker.report.lettering import shortened
-from tracker.report.style import LAB_LINES
+from tracker.report.style import LAB_LINES, MUTED
 from tracker.statistics.results import Results
 
 MOST_BANDS = 8
@@ -53,7 +54,9 @@ def all_conditions(axes: Axes, results: Results) -> None:
         title_of(results),
     )
     day_axis(axes, table.day if len(table) else results.logs.day, results.events)
-    condition_legend(axes, results, results.conditions)
+    styles = {name: style_of(results, name) for name in results.conditions}
+    lines = zip(labs if len(labs) > 1 else (), cycle(LAB_LINES))
+    legend(axes, styles | {f"in {lab}": {"linestyle": line, "color": MUTED} for lab, line in lines})
 
 
 def _thin_lines(axes: Axes, keys: Any, days: Any, values: Any) -> None:
