@@ -105,7 +105,7 @@ def test_set_up_and_two_rounds_of_96_with_a_retake_and_a_missed_well(lab, browse
     browser.confirm("u")
     browser.shows("probably D7 was missed")
     browser.click("#mend")
-    wait_for(lambda: lab("history").count("Shifted") == 2)
+    wait_for(lambda: not browser.find_elements("id", "mend"))
     browser.get(lab.url)
     browser.shows("D7 on day 5")
     save("D7", 7, 1.3)
