@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+from fontTools import subset
 from matplotlib import font_manager
 
 from tracker.naming import in_words
@@ -33,6 +34,10 @@ def series_style(place: int) -> dict[str, Any]:
         "marker": _MARKERS[shape],
         "fillstyle": ("full", "none", "left", "top")[turn % 4],
     }
+
+
+# No PDF viewer reads a font's layout tables, and trimming them costs a fifth of a second a file.
+getattr(subset.Options, "_drop_tables_default", []).extend(["GDEF", "GPOS", "GSUB", "MATH", "kern"])
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Forward-only migrations: each numbered file in `sql/` runs once."""
 
+import sqlite3
 from functools import partial
 from pathlib import Path
 
@@ -19,15 +20,24 @@ def migrate(db: Database) -> None:
     steps.apply(db)
 
 
+def _run(db: Database, script: str) -> None:
+    """Within a transaction, `executescript` parses a statement anew for each of its letters."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        if sqlite3.complete_statement(statement := statement + line):
+            db.execute(statement)
+            statement = ""
+
+
 def _apply(script: Path, version: int, db: Database) -> None:
     views = (SQL_FOLDER / "views.sql").read_text("utf-8")
     for view in db.views:
         if f"CREATE VIEW {view.name} AS" in views or view.name in _FORMER_VIEWS:
             view.drop()  # views that users added stay
-    db.executescript(script.read_text("utf-8"))
+    _run(db, script.read_text("utf-8"))
     if version in _CARRY_OVER:
         _CARRY_OVER[version](db)
     if version == len(MIGRATION_FILES):
-        db.executescript(views)
+        _run(db, views)
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     db.execute(f"PRAGMA user_version = {version}")
