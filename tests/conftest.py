@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import os
 import sys
@@ -18,6 +19,12 @@ if sys.platform == "linux":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     process.PROCESSES = multiprocessing.get_context("forkserver")
     process.PROCESSES.set_forkserver_preload(["daemon.worker.jobs", "tests.warm_worker"])
+
+
+def pytest_collection_finish():
+    """Otherwise every full collection of garbage walks all the libraries again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture

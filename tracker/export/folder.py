@@ -18,17 +18,21 @@ from tracker.store.frames import sources_of, view_of
 from tracker.store.measurements import counting
 from tracker.store.thumbnails import mask_png
 
+MASK_THREADS = 8
+
 
 def export_experiment(tracker: Tracker, experiment_id: int, folder: Path, with_masks: bool) -> None:
     (folder / "figures").mkdir(parents=True, exist_ok=True)
     _remove_earlier(folder)
-    # The masks take half of the time, and another core can write them meanwhile.
-    with ThreadPoolExecutor(1) as beside, tracker.transaction("DEFERRED"):
+    # The masks take half of the time. Threads spend most of it waiting, so several share a core.
+    with ThreadPoolExecutor(MASK_THREADS) as beside, tracker.transaction("DEFERRED"):
         pictures = [one for one in counting(tracker, experiment_id) if with_masks and one.frame]
         masks = {f"{file_safe(one.name)}.png": mask_png(tracker, one) for one in pictures}
-        written = beside.submit(_write_masks, masks, folder / "masks")
+        written = beside.map(
+            _write_mask, (folder / "masks" / name for name in masks), masks.values()
+        )
         _write_tables(tracker, experiment_id, folder)
-        written.result()
+        list(written)
 
 
 def _write_tables(tracker: Tracker, experiment_id: int, folder: Path) -> None:
@@ -58,7 +62,6 @@ def _remove_earlier(folder: Path) -> None:
             stale.unlink()
 
 
-def _write_masks(masks: dict[str, Callable[[], bytes]], folder: Path) -> None:
-    for name, encode in masks.items():
-        folder.mkdir(exist_ok=True)
-        (folder / name).write_bytes(encode())
+def _write_mask(path: Path, encode: Callable[[], bytes]) -> None:
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(encode())
