@@ -27,6 +27,7 @@ class WorkerPool:
         self._workers: set[Worker] = set()
         self._lock = threading.Lock()
         self._closed = False
+        self._jobs: list[object] = []
         self._last_shortage = 0.0
         for _ in range(min(head_start, self.size)):
             self._grow()
@@ -55,13 +56,16 @@ class WorkerPool:
                     self._discard(spare)
 
     def _run(self, job: Callable[[], Result], timeout: float) -> Result:
+        self._jobs.append(job)
         try:
             return self._attempt(job, timeout)
         except WorkerLostError:  # perhaps a suspend or a lack of memory, and not this job
             return self._attempt(job, timeout)
+        finally:
+            self._jobs.pop()
 
     def _attempt(self, job: Callable[[], Result], timeout: float) -> Result:
-        if self._idle.empty():
+        if len(self._jobs) > len(self._workers):  # one that is still starting counts too
             self._grow()
         worker = self._idle.get()
         if self._idle.empty() and len(self._workers) > 1:
