@@ -36,6 +36,7 @@ class Network:
     def __init__(self, path: Path, task: str | None = None, content: bytes = b"") -> None:
         """`content` is for a network that lies within the file."""
         self.path = path
+        source = content or str(path)  # onnxruntime would keep a file's bytes for good
         try:
             content = content or path.read_bytes()
         except OSError as error:
@@ -48,7 +49,7 @@ class Network:
         options.log_severity_level = _ONLY_FATAL_MESSAGES
         try:
             with contextlib.redirect_stdout(io.StringIO()):  # it prints when it falls back
-                self._session = onnxruntime.InferenceSession(content, options, _providers())
+                self._session = onnxruntime.InferenceSession(source, options, _providers())
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise UnsuitableModelError(path, "is not an ONNX file that can be run") from error
         inputs = self._session.get_inputs()

@@ -154,6 +154,15 @@ def test_namesakes_from_different_times_are_joined_only_on_request(lab, other, o
     assert lab.column("SELECT DISTINCT experiment FROM measurements ORDER BY 1") == names
 
 
+def test_namesakes_are_told_apart_by_their_dates_also_without_typed_names(lab, other):
+    for one, days_ago, area in ((lab, 0, 50_000), (other, 200, 70_000)):
+        one.put("batch/experiment.toml", b"")
+        one.photograph("batch/d2/wt/A1.jpg", area, days_ago)
+        one("ingest", one.inbox / "batch", "--pattern", "d{day}/{clone}/{well}", "--lab", "LabA")
+    lab("merge", other.tracker)
+    assert len(set(lab.column("SELECT experiment FROM measurements"))) == 2
+
+
 def test_a_merged_experiment_can_be_continued_here(lab, other, two_labs):
     third = Lab(lab.folder.parent / "third")
     third("merge", other.tracker)

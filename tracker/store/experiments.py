@@ -123,12 +123,15 @@ def active_experiments(tracker: Tracker, day: date) -> dict[int, str]:
 
 
 def culture_start(tracker: Tracker, experiment_id: int) -> float | None:
-    """When day 0 was: as declared, or else by the times and days of its pictures."""
+    """When day 0 was: as declared, or else by the times and days of a hundred of its pictures."""
     if seeded := design_of(tracker, experiment_id).seeded:
         return datetime.combine(seeded, time(12)).timestamp()
     starts = tracker.column(
-        "SELECT captured - day * 86400 FROM sources s JOIN readings ON source_id = s.id"
-        " WHERE experiment_id = ? AND captured AND day IS NOT NULL",
+        "SELECT captured - day * 86400 FROM (SELECT source_id, day FROM verdicts"
+        # A tracker that is upgraded only to be merged has no verdicts.
+        " WHERE experiment_id = ?1 UNION ALL SELECT id, day FROM sources"
+        " WHERE experiment_id = ?1 AND NOT EXISTS (SELECT 1 FROM verdicts))"
+        " JOIN readings USING (source_id) WHERE captured AND day IS NOT NULL LIMIT 101",
         experiment_id,
     )
     return median(starts) if starts else None
