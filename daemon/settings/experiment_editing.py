@@ -57,7 +57,7 @@ def texts_for(
     if layout is not None:
         old = design.samples if folder and (design := read_design(folder)) else ()
         if layout_of(samples_from(as_sheet(layout, []))) != layout_of(old):
-            if sheet and sheet.suffix != ".csv":
+            if sheet and sheet.suffix.lower() != ".csv":
                 raise UserError(f"The layout is in {sheet}. Change it there, in Excel.")
             content = as_sheet(layout, remarks_in(sheet) if sheet else [])
             texts[sheet.name if sheet else "samples.csv"] = content

@@ -17,7 +17,11 @@ from tracker.model import Design, ProtocolEvent, Sample, SizeGate
 from tracker.naming import stage_named
 
 FILE_NAME = "experiment.toml"
-_SHEET_NAMES = ("SAMPLES.CSV", "Samples.csv", "samples.csv", "Samples.xlsx", "samples.xlsx")
+_SHEET_NAMES = [
+    f"{stem}.{ending}"
+    for ending in ("CSV", "csv", "XLSX", "xlsx")
+    for stem in ("SAMPLES", "Samples", "samples")
+]
 TEMPLATE = """\
 # Pictures in this folder and below it form one experiment. Every setting is optional.
 # Conditions, treatments and doses go into a samples.csv or samples.xlsx beside this file.

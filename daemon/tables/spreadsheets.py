@@ -163,9 +163,7 @@ def _records(
                 )
             cells: dict[str, Cell] = {}
             for meaning, cell in zip(meanings, row, strict=False):
-                value = (
-                    unicodedata.normalize("NFC", cell).strip() if isinstance(cell, str) else cell
-                )
+                value = _tidied(cell) if isinstance(cell, str) else cell
                 if (
                     meaning
                     and str(value).lower() not in BLANKS
@@ -187,3 +185,8 @@ def _records(
         raise UserError(
             f"The table cannot be read ({error}). Look for a quote that is not closed."
         ) from error
+
+
+def _tidied(text: str) -> str:
+    """A space that does not break looks like any other, so it must not make another name."""
+    return re.sub("[\u00a0\u202f]", " ", unicodedata.normalize("NFC", text)).strip()

@@ -34,6 +34,8 @@ SHEETS = {
     "blocks": b"organoid,treatment,dose,Medium\nA1-A4,DMSO,,E8\nB1:B4,drug,0.5 uM,E8",
     "German Excel": b"Plan;;;\r\n;;;\r\nWell;Treatment;Dose (uM);Medium\r\n"
     b"a1, a2, A03-A04;DMSO;;E8\r\n;;;\r\nB1 - B4;drug;0,5;E8\r\n",
+    "pasted from Word": "well,treatment,dose,Medium\nA1-A4,DMSO,,E8\nB1-B2,drug,0.5 uM,E8\n"
+    "B3-B4,drug,0.5\u00a0uM,E8".encode(),
     "a clone and its wells": b"clone\torganoid\ttreatment\tMedium\n"
     b"h9\t\tDMSO\tE8\nH9\tB1-B4\tdrug 0.5 uM",
 }
@@ -42,7 +44,7 @@ SHEETS = {
 @pytest.mark.parametrize("kind", SHEETS)
 def test_a_sheet_written_after_the_pictures_gives_each_its_condition(lab, kind):
     plate(lab)
-    (lab.inbox / "samples.csv").write_bytes(SHEETS[kind])
+    (lab.inbox / ("samples.CSV" if "Excel" in kind else "samples.csv")).write_bytes(SHEETS[kind])
     assert described(lab, "condition, control, dose, details") == [
         ("H9 DMSO", None, None, '{"Medium": "E8"}', 4),
         ("H9 drug 0.5 uM", "H9 DMSO", "500 nM", '{"Medium": "E8"}', 4),
