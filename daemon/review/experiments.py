@@ -65,7 +65,7 @@ def edit(experiment_id: int) -> str:
         name=name,
         seeded=design.seeded,
         problem=problem,
-        workbook=sheet if sheet and sheet.suffix == ".xlsx" else None,
+        workbook=sheet if sheet and sheet.suffix.lower() == ".xlsx" else None,
         stamp=files.stamp_of(folder),
     )
 
