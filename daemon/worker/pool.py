@@ -25,7 +25,7 @@ class WorkerPool:
         self._threads = ThreadPoolExecutor(self.size)
         self._idle: queue.LifoQueue[Worker | None] = queue.LifoQueue()
         self._workers: set[Worker] = set()
-        self._lock = threading.Lock()
+        self._lock, self._turn = threading.Lock(), threading.Lock()
         self._closed = False
         self._jobs: list[object] = []
         self._last_shortage = 0.0
@@ -67,7 +67,8 @@ class WorkerPool:
     def _attempt(self, job: Callable[[], Result], timeout: float) -> Result:
         if len(self._jobs) > len(self._workers):  # one that is still starting counts too
             self._grow()
-        worker = self._idle.get()
+        with self._turn:  # or a thread that returns a worker takes it again, past one that waits
+            worker = self._idle.get()
         if self._idle.empty() and len(self._workers) > 1:
             self._last_shortage = time.monotonic()
         if worker is None or self._closed:
