@@ -1,6 +1,5 @@
 """Measurements and organoids, for the commands and the page. No query reads all of them."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -101,17 +100,16 @@ def named(
 
 
 def at_path(tracker: Tracker, ending: str, experiment_id: int | None) -> list[Measurement]:
-    """The files whose path ends thus. Of a path that was saved over, the latest."""
+    """The files whose path ends thus, on any system. Of a path that was saved over, the latest."""
     return _where(
         tracker,
         "source_id IN (SELECT max(s.id) FROM sources s JOIN watch_folders w ON w.id ="
         " watch_folder_id"
         "  WHERE picture_id IS NOT NULL AND ended_at IS NULL"
-        "  AND substr(?1 || prefix || s.path, -length(?2)) = ?2 COLLATE NOCASE"
+        "  AND replace(substr('/' || prefix || s.path, -length(?1)), '\\', '/') = ?1 COLLATE NOCASE"
         "  GROUP BY origin, watch_folder_id, s.path)"
-        " AND experiment_id = coalesce(?3, experiment_id)",
-        os.sep,
-        ending,
+        " AND experiment_id = coalesce(?2, experiment_id)",
+        ending.replace("\\", "/"),
         experiment_id,
     )
 
