@@ -9,7 +9,7 @@ from werkzeug import Response
 
 from daemon.editing import moment_typed
 from daemon.errors import UserError
-from daemon.ingest.experiment_folders import notice_folders
+from daemon.ingest.experiment_folders import follow_designs, notice_folders
 from daemon.review.calibrating import lab_here
 from daemon.review.forms import changed, done, signed
 from daemon.review.site import site, tracker
@@ -156,6 +156,7 @@ def start() -> Response:
     experiment_id, order = form.get("experiment", 0, int), form.get("order", "rows")
     if experiment_id not in startable() or order not in get_args(Order):
         abort(400)
+    follow_designs(tracker(), site().config())  # a sheet may have been saved a moment ago
     when = moment_typed(
         tracker(),
         experiment_id,
