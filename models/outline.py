@@ -25,11 +25,6 @@ class Outline:
         box = Box(x + tight.x, y + tight.y, tight.width, tight.height)
         return cls(frame, box, np.ascontiguousarray(tight.cut(inside)))
 
-    @classmethod
-    def from_mask(cls, mask: Array) -> "Outline":
-        """Any non-zero value is inside, so 0/1 and 0/255 masks mean the same."""
-        return cls.from_patch(mask, 0, 0, (mask.shape[1], mask.shape[0]))
-
     @cached_property
     def area_px(self) -> int:
         return int(np.count_nonzero(self.patch))

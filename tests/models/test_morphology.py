@@ -27,7 +27,7 @@ def halved(image):
 
 
 def measured(grey, mask):
-    return measure_morphology(grey, Outline.from_mask(mask))
+    return measure_morphology(grey, Outline.from_patch(mask, 0, 0, mask.shape[::-1]))
 
 
 @pytest.mark.parametrize("buds", range(7))

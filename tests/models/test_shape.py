@@ -41,9 +41,9 @@ def test_equals_pyradiomics_on_all_of_the_studys_outlines():
     for row in rows:
         mask = cv2.imread(str(DATA / "study/outlines" / f"{row.pop('img_id')}.png"), 0)
         expected = {name: float(value) for name, value in row.items()}
-        assert nine(measure_shape(Outline.from_mask(mask).patch)) == pytest.approx(
-            expected, rel=1e-6
-        )
+        assert nine(
+            measure_shape(Outline.from_patch(mask, 0, 0, mask.shape[::-1]).patch)
+        ) == pytest.approx(expected, rel=1e-6)
 
 
 def by_pyradiomics(mask, pixel_size):
@@ -112,4 +112,6 @@ def test_turning_the_mask_with_its_pixels_changes_nothing(mask, width, height):
 
 @given(masks)
 def test_an_outline_gives_its_mask_back(mask):
-    assert np.array_equal(Outline.from_mask(mask.astype(np.uint8) * 255).mask(), mask)
+    assert np.array_equal(
+        Outline.from_patch(mask.astype(np.uint8) * 255, 0, 0, mask.shape[::-1]).mask(), mask
+    )
