@@ -151,24 +151,59 @@ def press(lab, path, /, **form):
     assert request(lab, path, {"token": token(lab), **form})[0] == 303
 
 
-def test_a_live_round_survives_a_restart_and_counts_only_while_it_fits(plate):
-    def start():
-        daemon = plate.start()
-        wait_for(lambda: "Review page:" in plate.printed())
-        return daemon
+def cue(lab):
+    return request(lab, "/")[1].decode().partition('data-cue="')[2].partition('"')[0]
 
+
+def start_daemon(lab):
+    daemon = lab.start()
+    wait_for(lambda: "Review page:" in lab.printed())
+    return daemon
+
+
+def start_round(lab, day=5):
+    request(lab, "/round/new")
+    press(lab, "/round/new", experiment=1, day=day, lab="LabA")
+
+
+def save_slowly(lab, name, well):
+    """Returns what finishes the file."""
+    whole = encoded(rendered(SIZES[well]))
+    path = lab.put(name, whole[:5000])
+    lab.wait_for_state(path, "waiting")
+    return lambda: path.write_bytes(whole)
+
+
+def test_a_picture_that_is_measured_early_waits_for_those_before_it(plate):
+    plate.put("B1/samples.csv", b"organoid,clone\nA1-A3,wt")
+    plate.configure("[watcher]\ngive_up_seconds = 600")
+    start_daemon(plate)
+    start_round(plate)
+    save_slowly(plate, "A1_wt_d02_LabA.jpg", "C1")
+    plate.wait_for_state(plate.photograph("image1.jpg", SIZES["A1"]), "held")
+    finish_second = save_slowly(plate, "image2.jpg", "A2")
+    plate.wait_for_state(plate.photograph("image3.jpg", SIZES["A3"], blur=14), "held")
+    assert cue(plate) == "A2"
+    finish_second()
+    wait_for(lambda: cue(plate) == "Retake A3")
+
+    finish_last = save_slowly(plate, "image4.jpg", "A3")
+    start_round(plate, day=7)
+    finish_last()
+    wait_for(plate.areas)
+    assert_in_place(plate, WELLS[:3])
+    assert cue(plate) == "A1"
+
+
+def test_a_live_round_survives_a_restart_and_counts_only_while_it_fits(plate):
     def save(number, well, is_running=True):
         path = plate.photograph(f"image{number:04}.jpg", SIZES[well])
         if is_running:
             wait_for(lambda: plate.states().get(path.name) not in (None, "waiting"))
 
-    def cue():
-        return request(plate, "/")[1].decode().partition('data-cue="')[2].partition('"')[0]
-
     plate.put("B1/samples.csv", b"organoid,clone\nA1-B2,wt")
-    daemon = start()
-    request(plate, "/round/new")
-    press(plate, "/round/new", experiment=1, day=5, lab="LabA")
+    daemon = start_daemon(plate)
+    start_round(plate)
     save(1, "A1")
     press(plate, "/round/1", action="pause")
     save(2, "C4")
@@ -176,18 +211,18 @@ def test_a_live_round_survives_a_restart_and_counts_only_while_it_fits(plate):
     daemon.kill()
     daemon.wait()
     save(3, "C3", is_running=False)
-    start()
-    wait_for(lambda: cue() == "B1")
+    start_daemon(plate)
+    wait_for(lambda: cue(plate) == "B1")
     press(plate, "/round/1", action="retake")
     save(4, "A2")
     press(plate, "/round/1", action="jump 3")
     save(5, "B2")
-    assert (cue(), plate.areas()) == ("B1", [])
+    assert (cue(plate), plate.areas()) == ("B1", [])
     press(plate, "/round/1", action="skip")
     assert_in_place(plate, ["A1", "A2", "B2"])
     save(6, "C1")
     wait_for(lambda: plate.areas() == [])
-    assert cue() == "Check the plate"
+    assert cue(plate) == "Check the plate"
     press(plate, "/round/1", action="count")
     assert_in_place(plate, ["A1", "A2", "B2"])
     assert [file for file, state in plate.states().items() if state == "held"] == [

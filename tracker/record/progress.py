@@ -1,5 +1,6 @@
 """Which picture of a round is of which well. It follows from the pictures and the keys pressed."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
@@ -28,6 +29,21 @@ def in_order_taken(shots: Sequence[Shot]) -> list[Shot]:
     is_alphabetical = len(shots) > 9 and all(a.stem < b.stem for a, b in pairwise(by_time))
     is_numbered = len({shot.stem for shot in shots}) == len(shots)
     return by_number if is_numbered and (is_hurried or is_alphabetical) else by_time
+
+
+def up_to_the_awaited(shots: Sequence[Shot], awaited: Sequence[str]) -> list[Shot]:
+    """A picture that overtook an earlier file of its series has no known well yet."""
+    latest_first = sorted(awaited, key=natural_order, reverse=True)
+    first_awaited = {_series(path): natural_order(path) for path in latest_first}
+    return [
+        shot
+        for shot in shots
+        if not (first := first_awaited.get(_series(shot.path))) or natural_order(shot.path) <= first
+    ]
+
+
+def _series(path: str) -> str:
+    return re.sub(r"\d+", "0", path)
 
 
 @dataclass

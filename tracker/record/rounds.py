@@ -12,7 +12,7 @@ from tracker.model import Label
 from tracker.naming import counted, file_name, organoid_key
 from tracker.record.bulk_naming import naming_steps
 from tracker.record.edits import make, on, undo
-from tracker.record.progress import Progress, progress_of
+from tracker.record.progress import Progress, progress_of, up_to_the_awaited
 from tracker.record.roster import Order, in_order, on_plate, roster
 from tracker.record.slips import forecast_from, slips
 from tracker.store import experiments, measurements, rounds
@@ -132,7 +132,9 @@ def title_of(plan: Plan) -> str:
 
 
 def standing_of(tracker: Tracker, one: Round, shots: Sequence[Shot] | None = None) -> Standing:
-    shots = rounds.shots_of(tracker, one) if shots is None else shots
+    if shots is None:
+        awaited = rounds.awaited_files(tracker, one)  # first, so that no file is in neither list
+        shots = up_to_the_awaited(rounds.shots_of(tracker, one), awaited)
     if is_pooled := experiments.design_of(tracker, one.experiment_id).is_pooled(
         one.plan.wells[0].day
     ):

@@ -9,7 +9,7 @@ from typing import Literal
 
 from tracker.model import Label
 from tracker.naming import name_key, stage_order
-from tracker.store.database import Tracker, from_json, id_list, to_json
+from tracker.store.database import Tracker, from_json, id_list, timestamp, to_json
 from tracker.store.pictures import AS_A_DISH
 from tracker.store.places import newest_source
 
@@ -110,14 +110,15 @@ _STATE = f"(SELECT count(*) || ':' || total(id) {_IN_FORCE('r.id')})"
 
 
 def rounds_to_follow(tracker: Tracker) -> list[Round]:
-    """The open one, and any that was shifted, or whose shift was undone, since it was named."""
+    """The open one, and any that was shifted, had a shift undone, or still awaits a picture."""
     return _rounds(tracker, f"ended IS NULL OR followed IS NOT {_STATE}")
 
 
 def note_followed(tracker: Tracker, one: Round, named: Named, edit_number: int | None) -> None:
+    state = "NULL" if one.ended and awaited_files(tracker, one) else _STATE
     tracker.execute(
-        f"UPDATE rounds AS r SET followed = {_STATE}, named = ?1, edit_number = ?2"
-        f" WHERE id = ?3 AND (followed IS NOT {_STATE} OR named != ?1 OR edit_number IS NOT ?2)",
+        f"UPDATE rounds AS r SET followed = {state}, named = ?1, edit_number = ?2"
+        f" WHERE id = ?3 AND (followed IS NOT {state} OR named != ?1 OR edit_number IS NOT ?2)",
         to_json(named, Named),
         edit_number,
         one.id,
@@ -142,6 +143,17 @@ def count_events(tracker: Tracker, round_id: int) -> int:
 
 def events_of(tracker: Tracker, round_id: int) -> list[Event]:
     return tracker.fetch(Event, f"{_IN_FORCE('?')} ORDER BY id", round_id)
+
+
+def awaited_files(tracker: Tracker, one: Round) -> list[str]:
+    """New files that turned up during the round, and are still being written or measured."""
+    return tracker.column(
+        "SELECT prefix || path FROM seen_files JOIN watch_folders w ON w.id = watch_folder_id"
+        " WHERE state = 'waiting' AND reason = '' AND source_id IS NULL"
+        " AND seen_at BETWEEN ? AND ?",
+        timestamp(one.started),
+        timestamp((one.ended or time.time()) + 1),
+    )
 
 
 def shots_of(tracker: Tracker, one: Round) -> list[Shot]:
