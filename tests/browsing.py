@@ -19,12 +19,12 @@ class Browser(webdriver.Chrome):
     def one(self, selector):
         return wait_for(lambda: self.find_elements(By.CSS_SELECTOR, selector))[0]
 
-    def read(self, selector):
+    def read(self, selector, what="innerText"):
         """In one step, since the page may redraw itself between finding and reading."""
         script = (
-            "const part = document.querySelector(arguments[0]); return part && [part.innerText]"
+            "const part = document.querySelector(arguments[0]); return part && [part[arguments[1]]]"
         )
-        return wait_for(lambda: self.execute_script(script, selector))[0].strip()
+        return wait_for(lambda: self.execute_script(script, selector, what))[0].strip()
 
     def shows(self, text):
         def is_there():
@@ -43,22 +43,23 @@ class Browser(webdriver.Chrome):
         time.sleep(0.75)
         self.press(key, Keys.ENTER)
 
-    def click(self, selector):
-        """The page may redraw itself between finding and clicking."""
+    def use(self, selector, action):
+        """The page may redraw itself between finding a part and using it."""
 
-        def clicked():
+        def is_done():
             with suppress(WebDriverException):
-                element = self.one(selector)
-                self.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
-                element.click()
+                part = self.one(selector)
+                self.execute_script("arguments[0].scrollIntoView({block: 'center'})", part)
+                action(part)
                 return True
 
-        wait_for(clicked)
+        wait_for(is_done)
+
+    def click(self, selector):
+        self.use(selector, lambda part: part.click())
 
     def type(self, selector, *keys):
-        field = self.one(selector)
-        field.clear()
-        field.send_keys(*keys)
+        self.use(selector, lambda field: (field.clear(), field.send_keys(*keys)))
 
     def is_on_screen(self, selector):
         return self.execute_script(

@@ -8,8 +8,9 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 import cv2
@@ -31,6 +32,7 @@ ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("ORGANOID_WATCH_DATA", ROOT.parent / "shared" / "data"))
 DAY = 86_400
 LAB_A, LAB_A_SCALE = (1024, 768), 500 / 158
+PORTS = count(20_000 + 1000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]))
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="ORGANOID_WATCH_DATA is not there")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")
@@ -83,8 +85,10 @@ def first_page(lab, *options):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Each test process has its own, below those that the system hands out to anyone."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(PORTS))):
+            return port
 
 
 def wait_for(condition, patience=60):

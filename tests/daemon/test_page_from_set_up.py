@@ -75,7 +75,7 @@ def test_set_up_and_two_rounds_of_96_with_a_retake_and_a_missed_well(lab, browse
     assert (microscope / "January/samples.csv").read_text("utf-8-sig").split() == [
         "organoid,clone", "A1-D12,wt", "E1-H12,ko",
     ]  # fmt: skip
-    assert browser.one("[name=day]").get_property("value") == "5"
+    assert browser.read("[name=day]", "value") == "5"
     browser.click("#start")
 
     browser.shows("Save the first picture")

@@ -76,14 +76,14 @@ def test_every_page_shows_new_arrivals_but_keeps_what_is_typed(lab, browser):
     browser.shows("To check\n2")
     browser.press(Keys.ENTER)
     browser.shows("has no day")
-    assert browser.one("[name=name]").get_property("value") == "half a na"
+    assert browser.read("[name=name]", "value") == "half a na"
     assert "Snap.jpg" in browser.read("aside h1")
 
 
 def test_an_action_is_recorded_once(lab, browser):
     measured(lab)
     browser.get(f"{lab.url}/picture/1")
-    ActionChains(browser).double_click(browser.one("[data-key=o]")).perform()
+    browser.use("[data-key=o]", lambda button: ActionChains(browser).double_click(button).perform())
     browser.shows("Approved")
     form = {"token": token(lab), "once": "the same", "cystic": "yes"}
     assert [request(lab, "/picture/1/cystic", form)[0] for _ in range(2)] == [303, 303]
@@ -97,7 +97,7 @@ def test_a_held_file_is_offered_the_next_name_and_no_stray_key_changes_data(lab,
     browser.shows("Name it")
     browser.click("[data-key=e]")
     browser.shows("Fix outline")
-    assert browser.switch_to.active_element.get_property("value") == "A2_wt_d02_LabA"
+    assert browser.read(":focus", "value") == "A2_wt_d02_LabA"
     browser.press(Keys.ENTER)
     browser.shows("Relabelled")
     for keys in (["o"], ["l"], ["y"], ["toy", Keys.ENTER], ["o", "1", Keys.ENTER]):

@@ -18,7 +18,7 @@ def test_a_picture_appears_and_its_outline_is_redrawn(lab, browser):
     browser.one("#author").send_keys("Kim", Keys.ESCAPE)
     lab.photograph(f"{NAME}.jpg")
     browser.shows("µm across")
-    assert browser.one("path.outline").get_attribute("d")
+    assert browser.one("path.outline[d^=M]")
     browser.press("e")
     browser.shows("Fix outline")
     browser.press("f")
