@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import click
@@ -21,7 +22,7 @@ from daemon.paths import absolute
 from daemon.settings.config import Config
 from tracker.naming import counted
 from tracker.record import rounds
-from tracker.record.progress import in_order_taken
+from tracker.record.progress import date_taken, in_order_taken
 from tracker.record.roster import Order
 from tracker.record.rounds import Standing
 from tracker.store.database import Tracker
@@ -121,14 +122,15 @@ def name_round(
             existing_experiment(tracker, config, experiment),
             find_pictures([folder], config),
         )
-        taken_on = date.fromtimestamp(found[0].modified) if found else date.today()
-        when = moment_typed(tracker, experiment_id, day, lab or config.lab, stage, taken_on)
-        plan = rounds.plan_for(tracker, experiment_id, when, plate, order)
-        plan = replace(plan, wells=rounds.without(plan, skip))
+        moment = partial(moment_typed, tracker, experiment_id, day, lab or config.lab, stage)
+        when = moment(date.today())
         unread = _measure(tracker, config, found, {file.path: when.lab for file in found})
         shots = shots_among(tracker, held_captures_at(tracker, (file.path for file in found)))
         if not shots:
             raise UserError(f"{folder} has no picture that still needs a name.")
+        when = when if day else moment(date_taken(shots))
+        plan = rounds.plan_for(tracker, experiment_id, when, plate, order)
+        plan = replace(plan, wells=rounds.without(plan, skip))
         author = signature(by, "").author
         standing = rounds.name_afterwards(
             tracker, experiment_id, plan, in_order_taken(shots), author, is_confirmed

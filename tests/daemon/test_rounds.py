@@ -1,7 +1,7 @@
 """Auto-numbered pictures get their wells, and a slip is caught before it counts."""
 
 import random
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -25,11 +25,12 @@ def plate(lab):
     return lab
 
 
-def take(lab, wells, folder="day", names=None, growth=1, days_ago=0):
-    """Ten seconds apart. A well that ends in ! gets a blurred picture."""
+def take(lab, wells, folder="day", names=None, growth=1, days_ago=1):
+    """Ten seconds apart, from noon. A well that ends in ! gets a blurred picture."""
+    noon = datetime.now().replace(hour=12, minute=0, second=0) - timedelta(days_ago)
     for number, well in enumerate(wells):
         name = names[number] if names else f"image{number + 1:04}.jpg"
-        when = days_ago + (len(wells) - number) * 10 / DAY
+        when = (datetime.now() - noon).total_seconds() / DAY - number * 10 / DAY
         area = round(SIZES[well.rstrip("!")] * growth)
         lab.photograph(f"../{folder}/{name}", area, when, blur=14 * well.endswith("!"))
 
@@ -147,6 +148,25 @@ def test_lost_wells_are_passed_over_and_plates_kept_apart(plate):
     ]  # fmt: skip
 
 
+def test_without_a_day_it_follows_from_the_date_of_the_rounds_own_pictures(plate):
+    def name_undated(folder, status=0):
+        return plate("round", plate.folder / folder, "--experiment=B1", "--lab=LabA", status=status)
+
+    plate.put("B1/experiment.toml", f"seeded = {date.today() - timedelta(9)}".encode())
+    for first, day, growth in ((1, 2, 1), (13, 6, 1.2)):
+        names = [f"image{first + number:04}.jpg" for number in range(12)]
+        take(plate, WELLS, names=names, growth=growth, days_ago=9 - day)
+        name_undated("day")
+        assert_in_place(plate, day=day, growth=growth)
+    take(plate, WELLS, "copied", growth=1.4)
+    for path in sorted((plate.folder / "copied").iterdir()):
+        path.touch()
+    assert "dates are those of a copy" in name_undated("copied", status=1)
+    take(plate, WELLS[:6], "two", growth=1.45, days_ago=2)
+    take(plate, WELLS[6:], "two/later", growth=1.45, days_ago=1)
+    assert "dates run from" in name_undated("two", status=1)
+
+
 def press(lab, path, /, **form):
     assert request(lab, path, {"token": token(lab), **form})[0] == 303
 
@@ -193,6 +213,12 @@ def test_a_picture_that_is_measured_early_waits_for_those_before_it(plate):
     wait_for(plate.areas)
     assert_in_place(plate, WELLS[:3])
     assert cue(plate) == "A1"
+
+    finish_first = save_slowly(plate, "image1.jpg", "B1")  # the microscope counts from 1 again
+    plate.wait_for_state(plate.photograph("image2.jpg", SIZES["B2"], blur=14), "held")
+    assert cue(plate) == "A1"
+    finish_first()
+    wait_for(lambda: cue(plate) == "Retake A2")
 
 
 def test_a_live_round_survives_a_restart_and_counts_only_while_it_fits(plate):

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import accumulate, pairwise
 from statistics import median
 
+from tracker.errors import RefusedChangeError
 from tracker.model import RETAKE_FLAGS
 from tracker.naming import natural_order
 from tracker.store.rounds import Event, Plan, Shot
@@ -19,16 +21,31 @@ def is_faulty(shot: Shot) -> bool:
     return not set(RETAKE_FLAGS).isdisjoint(shot.flags.split(","))
 
 
+def _were_copied(shots: Sequence[Shot]) -> bool:
+    """Whether their times lie closer together than anyone could take them."""
+    gaps = [later - earlier for earlier, later in pairwise(sorted(shot.taken for shot in shots))]
+    is_stated = all(shot.time_is_stated for shot in shots)
+    return bool(gaps) and not is_stated and median(gaps) < QUICKEST_HANDS_SECONDS
+
+
 def in_order_taken(shots: Sequence[Shot]) -> list[Shot]:
     """By their times, unless those are the times of a copy. Then their numbers decide."""
     by_time = sorted(shots, key=lambda shot: (shot.taken, natural_order(shot.stem), shot.source_id))
     by_number = sorted(by_time, key=lambda shot: natural_order(shot.stem))
     if by_time == by_number or all(shot.time_is_stated for shot in shots):
         return by_time
-    is_hurried = median(b.taken - a.taken for a, b in pairwise(by_time)) < QUICKEST_HANDS_SECONDS
     is_alphabetical = len(shots) > 9 and all(a.stem < b.stem for a, b in pairwise(by_time))
     is_numbered = len({shot.stem for shot in shots}) == len(shots)
-    return by_number if is_numbered and (is_hurried or is_alphabetical) else by_time
+    return by_number if is_numbered and (_were_copied(shots) or is_alphabetical) else by_time
+
+
+def date_taken(shots: Sequence[Shot]) -> date:
+    """Raises RefusedChangeError unless the pictures show one date, and it is not that of a copy."""
+    first, *later = sorted({date.fromtimestamp(shot.taken) for shot in shots})
+    if later or _were_copied(shots):
+        cause = f"run from {first} to {later[-1]}" if later else "are those of a copy"
+        raise RefusedChangeError(f"The pictures' dates {cause}. Give the day with --day.")
+    return first
 
 
 def up_to_the_awaited(shots: Sequence[Shot], awaited: Sequence[str]) -> list[Shot]:

@@ -146,11 +146,12 @@ def events_of(tracker: Tracker, round_id: int) -> list[Event]:
 
 
 def awaited_files(tracker: Tracker, one: Round) -> list[str]:
-    """New files that turned up during the round, and are still being written or measured."""
+    """Those that were saved during the round, perhaps over an older one, and are not yet read."""
     return tracker.column(
         "SELECT prefix || path FROM seen_files JOIN watch_folders w ON w.id = watch_folder_id"
-        " WHERE state = 'waiting' AND reason = '' AND source_id IS NULL"
+        " WHERE state = 'waiting' AND reason = '' AND coalesce(source_id, 0) <= ?"
         " AND seen_at BETWEEN ? AND ?",
+        one.after_source_id,
         timestamp(one.started),
         timestamp((one.ended or time.time()) + 1),
     )
