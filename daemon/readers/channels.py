@@ -1,7 +1,7 @@
 """Which channel is the transmitted light. It is never taken to be the first."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,8 +15,8 @@ _BEST_FIRST = (
     r"transmi|\btl\b|\btrans\b|\bt[ -]?pmt|\besid|\bphase|\bph\d?\b|\bdic\b|oblique|\bpgc\b",
 )
 _FLUORESCENT = r"fluo|dapi|hoechst|[cgry]fp|cherry|tomato|alexa|\baf\d|\bcy\d|fitc|tritc|dsred"
-DARKEST_GROUND = 0.2
-"""Of the brightest part. On a darker ground a channel is hardly brightfield."""
+DARKEST_GROUND = 0.25
+"""Of the way from the darkest part to the brightest. Brightfield's ground lies higher."""
 
 
 def _own_words(descriptions: Sequence[str]) -> list[str]:
@@ -34,14 +34,28 @@ def _transmitted(descriptions: Sequence[str]) -> int | None:
     return next(found, None)
 
 
-def transmitted_channel(count: int, descriptions: Sequence[str]) -> int:
-    index = 0 if count == 1 else _transmitted(descriptions[:count])
-    if index is None:
+def _unmarked_light(description: str, pixels: Array) -> Light:
+    if re.search(_FLUORESCENT, description, re.I):
+        return "other"
+    sample = np.atleast_3d(pixels[::8, ::8]).max(axis=2)
+    darkest, ground, brightest = np.quantile(sample, [0.002, 0.7, 0.998])
+    return "" if ground - darkest > DARKEST_GROUND * (brightest - darkest) else "dark"
+
+
+def transmitted_channel(
+    count: int, descriptions: Sequence[str], pixels_of: Callable[[int], Array]
+) -> int:
+    """The one that is marked, or else the only one that is no dye and no glow on a dark ground."""
+    if (marked := 0 if count == 1 else _transmitted(descriptions[:count])) is not None:
+        return marked
+    said = dict(enumerate(descriptions))
+    lit = [at for at in range(count) if not _unmarked_light(said.get(at, ""), pixels_of(at))]
+    if len(lit) != 1:
         raise UnsupportedError(
             f"The file has {count} channels and marks none as transmitted light."
             " Export the brightfield channel alone, or each channel as a file of its own."
         )
-    return index
+    return lit[0]
 
 
 def light_of(file_name: str, descriptions: Sequence[str], pixels: Array) -> Light:
@@ -54,9 +68,4 @@ def light_of(file_name: str, descriptions: Sequence[str], pixels: Array) -> Ligh
         said = " ".join(descriptions[index : index + 1])
     elif not (said := mark):
         return ""
-    if _transmitted([said]) is not None:
-        return "transmitted"
-    if re.search(_FLUORESCENT, said, re.I):
-        return "other"
-    ground, brightest = np.quantile(np.atleast_3d(pixels[::8, ::8]).max(axis=2), [0.7, 0.998])
-    return "dark" if ground < DARKEST_GROUND * brightest else ""
+    return "transmitted" if _transmitted([said]) is not None else _unmarked_light(said, pixels)

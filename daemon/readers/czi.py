@@ -67,13 +67,13 @@ def _read(czi: Any, is_bgra: bool) -> Picture:
     check_size(area.w, area.h, len(steps["Z"]))
     header = fromstring(czi.raw_metadata)
     stated = from_zen(header, area.w)
-    chosen = {axis: values[0] for axis, values in steps.items()}
-    chosen["C"] = steps["C"][transmitted_channel(len(steps["C"]), stated.channels)]
+    first, depths = {axis: values[0] for axis, values in steps.items()}, steps["Z"]
 
-    def plane(z: int) -> Array:
-        kind = czi.get_channel_pixel_type(chosen["C"])
-        pixels: Array = czi.read(area, chosen | {"Z": z}, pixel_type=kind)
+    def plane(index: int, z: int = depths[len(depths) // 2]) -> Array:
+        kind = czi.get_channel_pixel_type(channel := steps["C"][index])
+        pixels: Array = czi.read(area, first | {"C": channel, "Z": z}, pixel_type=kind)
         pixels = np.ascontiguousarray(pixels).view(np.uint8)[..., :3] if is_bgra else pixels
         return pixels[..., ::-1]  # CZI stores BGR
 
-    return Picture(sharpest(map(plane, steps["Z"]), len(steps["Z"])), stated, is_whole=True)
+    index = transmitted_channel(len(steps["C"]), stated.channels, plane)
+    return Picture(sharpest((plane(index, z) for z in depths), len(depths)), stated, is_whole=True)

@@ -39,4 +39,6 @@ def one_plane(array: Array, axes: str, channel_descriptions: Sequence[str]) -> A
     stack = array.transpose(others + order).reshape([sizes.get(axis, 1) for axis in "ZCYXS"])
     if [text.strip().lower() for text in channel_descriptions] == ["red", "green", "blue"]:
         return sharpest(np.moveaxis(stack[..., 0], 1, -1), len(stack))
-    return sharpest(stack[:, transmitted_channel(stack.shape[1], channel_descriptions)], len(stack))
+    middle = stack[len(stack) // 2]
+    channel = transmitted_channel(len(middle), channel_descriptions, middle.__getitem__)
+    return sharpest(stack[:, channel], len(stack))

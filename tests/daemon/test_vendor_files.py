@@ -136,12 +136,22 @@ def test_the_channel_comes_from_a_sidecar_or_is_asked_once(lab):
     assert len(lab.areas()) == 1
 
 
-def test_a_files_name_in_each_label_marks_no_channel():
-    labels = [f"c:{n}/2 - plate_GFP_BF.czi #1" for n in (1, 2)]
-    with pytest.raises(UnsupportedError, match="marks none"):
-        decode(
-            tiff(np.stack([GLOW, GREY]), imagej=True, metadata={"axes": "CYX", "Labels": labels})
-        )
+def test_of_unmarked_channels_only_one_alone_on_a_lit_ground_is_measured(tmp_path):
+    def stack(*planes, labels=tuple(f"c:{n}/2 - plate_BF.czi #1" for n in (1, 2))):
+        return tiff(np.stack(planes), imagej=True, metadata={"axes": "CYX", "Labels": labels})
+
+    blank, faint = np.zeros_like(GREY), GLOW // 8 + 100
+    for content in (
+        stack(GLOW, GREY),
+        stack(blank, GREY),
+        stack(faint, GREY),
+        stack(GREY // 2, GREY, labels=["DAPI", "second"]),
+        czi(tmp_path, [({"C": 0}, GLOW), ({"C": 1}, GREY)]),
+    ):
+        assert np.array_equal(decode(content).pixels, GREY)
+    for content in (stack(GLOW, faint), stack(GREY, GREY), stack(GLOW, GREY, labels=["a", "GFP"])):
+        with pytest.raises(UnsupportedError, match="marks none"):
+            decode(content)
 
 
 def test_sound_files_of_rarer_kinds_are_read(tmp_path):
