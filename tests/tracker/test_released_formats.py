@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from tests.support import ROOT, Lab, pdf_text, with_comment
+from tests.browsing import request
+from tests.support import ROOT, Lab, about, pdf_text, wait_for, with_comment
 from tests.tracker.released.keep import contents
 
 RELEASED = ROOT / "tests/tracker/released"
@@ -100,6 +101,17 @@ def test_answers_bring_back_what_an_earlier_release_had_replaced(mistaken):
     assert counted["inbox", "org03", 5].endswith(".jpg")
     kinds = {kind for _, _, kind in mistaken.warnings()}
     assert kinds.isdisjoint({"replaced_unasked", "unclear_suffix"})
+
+
+def test_a_channel_that_counted_only_for_coming_first_is_asked_about(lab):
+    shutil.unpack_archive(RELEASED / "format-1-channels.zip", lab.folder)
+    lab("history")
+    assert (lab.areas(), lab.warnings()) == (about(30_000), [("org01", 2, "unclear_channel")])
+    lab.start()
+    wait_for(lambda: "Review page:" in lab.printed())
+    assert b'value="ch01"' in request(lab, "/check")[1]
+    lab.answer("channel", "ch01")
+    assert (lab.areas(), lab.warnings()) == (about(60_000), [])
 
 
 def test_a_moved_lab_folder_goes_on_and_knows_its_pictures_under_other_tags(mistaken):

@@ -57,7 +57,8 @@ def _write_tables(tracker: Tracker, experiment_id: int, folder: Path) -> None:
 
 def _remove_earlier(folder: Path) -> None:
     """What an earlier export wrote, and this one does not, must not linger beside newer numbers."""
-    for pattern in ("figures/*.svg", "masks/*.png", "*_comparison*.csv", "clone_growth.csv"):
+    tables = ("mri_measurements.csv", "diffusion.csv", "*_comparison*.csv", "clone_growth.csv")
+    for pattern in ("figures/*.svg", "masks/*.png", *tables):
         for stale in folder.glob(pattern):
             stale.unlink()
 

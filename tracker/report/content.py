@@ -90,7 +90,6 @@ class Content:
     diffusion: pd.DataFrame
     problems: Sequence[tuple[str, str]] = ()
     """Of the set-up, each with its title."""
-    """With `experiment.toml` or the sample sheet."""
 
     def is_new(self, matter: Matter) -> bool:
         return matter.first.id in self.new_matters

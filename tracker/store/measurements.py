@@ -133,7 +133,7 @@ def asked_about(tracker: Tracker) -> list[Measurement]:
         "question IN (SELECT question FROM verdicts v WHERE question IS NOT NULL AND (state ="
         " 'held'"
         " OR EXISTS (SELECT 1 FROM findings WHERE source_id = v.source_id AND severity = 'warning'"
-        " AND kind IN ('replaced_unasked', 'unclear_suffix'))))",
+        " AND kind IN ('replaced_unasked', 'unclear_suffix', 'unclear_channel'))))",
     )
 
 
