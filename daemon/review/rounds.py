@@ -157,14 +157,10 @@ def start() -> Response:
     if experiment_id not in startable() or order not in get_args(Order):
         abort(400)
     follow_designs(tracker(), site().config())  # a sheet may have been saved a moment ago
-    when = moment_typed(
-        tracker(),
-        experiment_id,
-        form.get("day"),
-        form.get("lab"),
-        form.get("stage", ""),
-        date.today(),
-    )
+    # The page may have stood open for days, so the day that it offered is worked out anew.
+    day = form.get("day") if form.get("day") != form.get("offered_day") else None
+    lab, stage = form.get("lab"), form.get("stage", "")
+    when = moment_typed(tracker(), experiment_id, day, lab, stage, date.today())
     plan = rounds.plan_for(tracker(), experiment_id, when, form.get("plate"), order)  # type: ignore[arg-type]
     rounds.start(tracker(), experiment_id, plan, signed().author)
     tracker().set_setting("order", order)

@@ -124,6 +124,16 @@ def test_set_up_and_two_rounds_of_96_with_a_retake_and_a_missed_well(lab, browse
     browser.shows("From day 5 to 7")
 
 
+def test_a_start_page_that_was_left_open_does_not_give_its_old_day(lab, browser):
+    lab.put("samples.csv", b"organoid,clone\nA1-A3,wt")
+    lab.put("experiment.toml", f"seeded = {date.today() - timedelta(5)}".encode())
+    browser.get(f"{lab.url}/round/new")
+    assert browser.read("[name=day]", "value") == "5"
+    lab.put("experiment.toml", f"seeded = {date.today() - timedelta(8)}".encode())  # days pass
+    browser.type("[name=lab]", "Leica", Keys.ENTER)
+    browser.shows("Round of day 8")
+
+
 def test_an_experiments_files_keep_their_comments_and_a_batch_starts_from_the_last(lab, browser):
     design = '# our first\nprimary_day = 30  # agreed\nbatch = "one"\n\n'
     design += '[[event]]  # big\nday = 12\nname = "embedding"\n'
