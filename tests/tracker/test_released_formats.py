@@ -105,13 +105,14 @@ def test_answers_bring_back_what_an_earlier_release_had_replaced(mistaken):
 
 def test_a_channel_that_counted_only_for_coming_first_is_asked_about(lab):
     shutil.unpack_archive(RELEASED / "format-1-channels.zip", lab.folder)
+    before = lab.counted()  # two more were each saved in two formats, with one channel
     lab("history")
-    assert (lab.areas(), lab.warnings()) == (about(30_000), [("org01", 2, "unclear_channel")])
+    assert (lab.counted(), lab.warnings()) == (before, [("org01", 2, "unclear_channel")])
     lab.start()
     wait_for(lambda: "Review page:" in lab.printed())
     assert b'value="ch01"' in request(lab, "/check")[1]
     lab.answer("channel", "ch01")
-    assert (lab.areas(), lab.warnings()) == (about(60_000), [])
+    assert (lab.areas(), lab.warnings()) == (about(60_000, 40_000, 45_000), [])
 
 
 def test_a_moved_lab_folder_goes_on_and_knows_its_pictures_under_other_tags(mistaken):

@@ -282,12 +282,16 @@ def _choose_file(
     former = [f for f in take.files if f.former_state not in (None, "duplicate", "held")]
     if chosen:
         take.best = max(chosen, key=lambda file: decided(file.steps, Replace)[-1][0].id)
-    elif former and former[0].name.channel and [original.name.channel] == channels:
+    elif former and _is_other_channel(former[0], original, channels):
         pass  # format 1 took the first channel, whatever it showed
     elif former and not (decided(original.steps, Correct) and not original.former_state):
         take.best = former[0]
         if take.best.source.picture_id != original.source.picture_id and take.label:
             _doubt_export(take, original, scales)
+
+
+def _is_other_channel(file: Trail, original: Trail, channels: list[str]) -> bool:
+    return [original.name.channel] == channels and file.name.channel not in ("", *channels)
 
 
 def _doubt_export(take: Take, original: Trail, scales: Scales) -> None:
