@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -177,6 +179,9 @@ def test_a_3d_u_net_beats_multi_otsu_and_runs_in_the_daemon(lab):
     )
     dice = pd.read_csv(lab.folder / "m.scores.csv").groupby("method").dice.mean()
     assert dice["3D U-Net"] > max(0.85, dice["multi-Otsu"])
+    lab("evaluate", lab.folder / "set", "--task", "mri-organoid", "--out", lab.folder / "scores")
+    alone = pd.read_csv(lab.folder / "scores/scores.csv").dice.mean()
+    assert alone == pytest.approx(dice["multi-Otsu"])
     lab.start()
     write_nifti(lab.inbox / f"{NAME}.nii", phantom(ORGANOID, seed=9))
     lab.wait_for_state(lab.inbox / f"{NAME}.nii", "held")
@@ -202,6 +207,10 @@ def test_the_cyst_classifier_learns_from_marks_and_warns(lab):
         float(line.split(": ")[1][:5]) for line in output.splitlines() if line.startswith("ROC AUC")
     ]
     assert aucs[0] > max(0.85, aucs[1])
+    shutil.copytree(lab.inbox, lab.folder / "set/images")
+    shutil.copy(lab.folder / "c.csv", lab.folder / "set/labels.csv")
+    scoring = ["--task", "cysts", "--model", lab.folder / "c.onnx", "--out", lab.folder / "scores"]
+    assert "trained on 24 of these" in lab("evaluate", lab.folder / "set", *scoring)
     lab.configure('[model]\ncysts = "c.onnx"')
     for number in (100, 101):
         lab.put(f"org{number}_new_d30_C.png", encoded(cyst_picture(number, number % 2), ".png"))

@@ -1,12 +1,13 @@
 """The page loses no input, does nothing twice or by a stray key, and follows the record."""
 
 import re
+from datetime import date
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
 from tests.browsing import request, token
-from tests.support import about, wait_for
+from tests.support import LAB_A_SCALE, about, wait_for
 
 NAME = "org01_wt_d02_LabA"
 SQUARE = [(300, 200), (700, 200), (700, 500), (300, 500)]
@@ -44,6 +45,14 @@ def test_a_calibration_shows_its_result_and_what_overrides_it(lab, browser):
     browser.click("button.primary")
     browser.shows("This picture has 4 µm per pixel")
     assert [float(browser.read(".figures dd"))] == about(0.96)
+
+
+def test_after_a_change_of_optics_earlier_pictures_keep_their_sizes(served):
+    measured(served, days_ago=3)
+    measured(served, "org01_wt_d05_LabA.jpg")
+    form = {"token": token(served), "lab": "LabA", "px": 100, "length": "0.2 mm"}
+    request(served, "/picture/2/calibrate", form | {"choice": "new", "from_date": date.today()})
+    assert served.column("SELECT um_per_px FROM measurements ORDER BY day") == [LAB_A_SCALE, 2]
 
 
 def test_strokes_outlive_a_stop_and_a_conflict(lab, browser):

@@ -1,7 +1,9 @@
 """Auto-numbered pictures get their wells, and a slip is caught before it counts."""
 
 import random
+import time
 from datetime import date, datetime, timedelta
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -255,6 +257,50 @@ def test_a_live_round_survives_a_restart_and_counts_only_while_it_fits(plate):
         "image0002.jpg",
         "image0006.jpg",
     ]
+
+
+def test_a_list_whose_last_picture_is_deleted_or_saved_over_and_that_ends_by_itself(plate):
+    def save(number, well):
+        path = plate.photograph(f"image{number}.jpg", SIZES[well])
+        newest = "SELECT area_px FROM measurement_details ORDER BY source_id DESC LIMIT 1"
+        wait_for(lambda: plate.column(newest) == about(SIZES[well]))
+        return path
+
+    plate.put("B1/samples.csv", b"organoid,clone\norg1-org3,wt")
+    daemon = start_daemon(plate)
+    start_round(plate)
+    save(1, "A1")
+    save(2, "C4").unlink()
+    wait_for(lambda: cue(plate) == "org2")
+    save(3, "C3")
+    save(3, "A2")
+    assert cue(plate) == "org3"
+    save(4, "A3")
+    wanted = about(*(SIZES[well] for well in WELLS[:3]))
+    assert wait_for(plate.areas) == wanted
+    plate("undo", plate("history").split()[0])
+    assert plate.areas() == []
+    press(plate, "/round/1", action="confirm")
+    assert plate.areas() == wanted
+
+    daemon.kill()
+    daemon.wait()
+    with mock.patch("time.time", return_value=time.time() + 3600):
+        plate.photograph("image5.jpg", SIZES["B1"])
+        plate.ingest()
+    assert plate.areas() == wanted
+    assert plate.column("SELECT ended > 0 FROM rounds") == [1]
+    assert plate.states()["image5.jpg"] == "held"
+
+
+def test_a_round_of_dishes_takes_a_cut_organoid_for_no_fault(plate):
+    plate.put("B1/experiment.toml", b"pooled_from_day = 5")
+    plate.put("B1/samples.csv", b"organoid,clone\nA1-A2,wt")
+    for number, area in ((1, 30_000), (2, 40_000)):
+        dish = ((0.05, 0.5, 70_000), (0.45, 0.3, area), (0.75, 0.6, area))
+        plate.photograph(f"../day/image{number}.jpg", days_ago=2 - number / 100, organoids=dish)
+    assert "Faulty" not in name(plate)
+    assert plate.areas() == about(30_000, 40_000)
 
 
 ACTIONS = ["picture"] * 6 + ["blurred", "skip", "back", "retake", "jump", "later", "earlier"]

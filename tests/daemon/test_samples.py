@@ -224,3 +224,11 @@ def test_a_dose_is_read_as_it_is_written(amount, unit):
     treatment, dose = split_dose(f"CHIR 99021_{amount}{unit[0]}")
     assert (treatment, dose.amount) == ("CHIR 99021", pytest.approx(amount * unit[1]))
     assert split_dose(str(dose)) == ("", dose)
+
+
+@pytest.mark.parametrize(("yes", "no"), [("yes", "no"), ("x", ""), ("1", "0"), ("WAHR", "FALSCH")])
+def test_a_control_column_may_just_mark_the_control(lab, yes, no):
+    plate(lab)
+    sheet = f"organoid,condition,control\nA1-A4,healthy,{yes}\nB1-B4,patient,{no}"
+    (lab.inbox / "samples.csv").write_text(sheet)
+    assert described(lab) == [("healthy", None, 4), ("patient", "healthy", 4)]

@@ -197,3 +197,16 @@ def test_a_whole_round_that_moves_by_one_factor_is_found(lab, witness, factor):
     lab.import_rows(rows, header="batch,organoid,clone,day,lab,area_mm2")
     found = lab.rows("SELECT DISTINCT experiment, day FROM anomalies WHERE severity = 'warning'")
     assert found == [("B4", 20)] * (factor != 1)
+
+
+def test_a_warning_about_a_whole_group_or_lab_is_accepted_once(lab):
+    def factor(organoid, clone, day, where):
+        return 1.5 if where == "LabB" else 1
+
+    assert grow(lab, factor, labs=("LabA", "LabB")) == [(None, None, "labs_disagree")]
+    lab.accept("labs_disagree")
+    assert lab.warnings() == []
+    lab.import_rows([(n, "wt", 29, "LabA", 1.3) for n in range(1, 9)], "--experiment", "inbox")
+    assert lab.warnings() == [(None, 29, "group_shift")]
+    lab.accept("group_shift")
+    assert lab.warnings() == []

@@ -197,3 +197,10 @@ def test_what_is_not_another_tracker_is_refused(lab, other):
     other("history")
     other.rows("PRAGMA user_version = 999")
     assert f"{other.tracker} was written by a newer" in lab("merge", other.tracker, status=1)
+
+
+def test_where_the_designs_differ_this_pcs_stays_and_that_is_said(lab, other, two_labs):
+    for pc, design in ((lab, b"primary_day = 5"), (other, b'primary_day = 2\ncontrol = "wt"')):
+        pc.put("study/experiment.toml", design)
+    other("history")
+    assert "study keeps this PC's primary_day" in lab("merge", other.tracker)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tracker.errors import RefusedChangeError
-from tracker.model import Label, Organoid
+from tracker.model import Organoid
 from tracker.naming import listing, name_key, natural_order, organoid_key
 from tracker.record.marks import fates
 from tracker.record.samples import Sheet, describe, imported_samples
@@ -27,10 +27,6 @@ class Member:
     """None until it has a measurement."""
     last_day: float = float("inf")
     """After which it is lost, fused or harvested."""
-
-    @property
-    def key(self) -> str:
-        return Label(self.org_id, self.clone, 0, "").organoid
 
 
 def roster(tracker: Tracker, experiment_id: int) -> list[Member]:
