@@ -8,8 +8,9 @@ trained on is scored by the fold model that did not. Needs the `train` extra.
 
 import argparse
 import os
+from collections import Counter
 from functools import cache
-from itertools import cycle
+from itertools import cycle, product
 from pathlib import Path
 
 import cv2
@@ -126,6 +127,21 @@ def dishes(segmenter_for, count=100):
     )
 
 
+def in_every_orientation(segmenter_for):
+    """Whether a flag holds, or hangs on how the picture happens to lie."""
+    verdicts = []
+    for folder, order, turns in product(SETS, (1, -1), range(4)):
+        for path in sorted((DATA / folder / "images").iterdir()):
+            pixels = np.ascontiguousarray(np.rot90(read_picture(path).pixels[:, ::order], turns))
+            outline, quality = judge(segmenter_for(path), pixels)
+            is_off = abs(outline.area_px / truth_of(path).sum() - 1) > 0.1
+            verdicts.append((path.stem, is_off, bool(quality.flags)))
+    off = Counter(verdict[::2] for verdict in verdicts if verdict[1])
+    others = [is_flagged for _, is_off, is_flagged in verdicts if not is_off]
+    print(f"in 8 orientations, over 10% off, by name and whether flagged: {dict(off)}")
+    print(f"of the other {len(others)}, {sum(others)} are flagged")
+
+
 def truth_of(path):
     return cv2.imread(str(path.parents[1] / "masks" / f"{path.stem}.png"), 0) > 0
 
@@ -183,6 +199,7 @@ def main(work):
         f" and {flagged[wrong].mean():.0%} of those are flagged;"
         f" so are {flagged[~wrong].mean():.0%} of the rest"
     )
+    in_every_orientation(segmenter_for)
     dishes(segmenter_for)
 
 
