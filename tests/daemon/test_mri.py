@@ -210,7 +210,8 @@ def test_the_cyst_classifier_learns_from_marks_and_warns(lab):
     shutil.copytree(lab.inbox, lab.folder / "set/images")
     shutil.copy(lab.folder / "c.csv", lab.folder / "set/labels.csv")
     scoring = ["--task", "cysts", "--model", lab.folder / "c.onnx", "--out", lab.folder / "scores"]
-    assert "trained on 24 of these" in lab("evaluate", lab.folder / "set", *scoring)
+    [sized] = lab.column("SELECT count(area_um2) FROM measurements")
+    assert f"trained on {sized} of these" in lab("evaluate", lab.folder / "set", *scoring)
     lab.configure('[model]\ncysts = "c.onnx"')
     for number in (100, 101):
         lab.put(f"org{number}_new_d30_C.png", encoded(cyst_picture(number, number % 2), ".png"))
