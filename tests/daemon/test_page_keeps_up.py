@@ -34,7 +34,7 @@ def test_a_calibration_shows_its_result_and_what_overrides_it(lab, browser):
     browser.type("#length", "100 µm", Keys.ENTER)
     browser.shows("does not apply to this picture, which goes by LabC, 1024 x 768, from 2020-01-01")
     browser.get(f"{lab.url}/setup")
-    browser.click("form:has([value*='2020']) button")
+    browser.click("form:has([name=entry][value*='2020']) button")
     browser.shows("This would change 1 stored size")
     browser.click("[name=sure]")
     browser.shows("Removed the calibration")

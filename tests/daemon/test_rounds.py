@@ -202,7 +202,7 @@ def test_a_picture_that_is_measured_early_waits_for_those_before_it(plate):
     start_daemon(plate)
     start_round(plate)
     save_slowly(plate, "A1_wt_d02_LabA.jpg", "C1")
-    plate.wait_for_state(plate.photograph("image1.jpg", SIZES["A1"]), "held")
+    plate.wait_for_state(plate.photograph("image1.jpg", SIZES["A1"], days_ago=60 / DAY), "held")
     finish_second = save_slowly(plate, "image2.jpg", "A2")
     plate.wait_for_state(plate.photograph("image3.jpg", SIZES["A3"], blur=14), "held")
     assert cue(plate) == "A2"

@@ -176,7 +176,9 @@ def shots_among(tracker: Tracker, source_ids: Iterable[int]) -> list[Shot]:
         "WITH RECURSIVE trail (first, id) AS"
         f" (SELECT id, id FROM sources WHERE id IN ({id_list(source_ids)})"
         " UNION SELECT first, successor_id FROM trail JOIN sources USING (id))"
-        " SELECT s.id, w.prefix || s.path, s.stem, s.noticed, r.captured, r.time_is_stated,"
+        " SELECT s.id, w.prefix || s.path, s.stem, s.noticed,"
+        # A file that is slow to save was taken when it appeared, and not at its last write.
+        " iif(r.time_is_stated, r.captured, min(r.captured, s.noticed)), r.time_is_stated,"
         f" o.flags, {AS_A_DISH}, o.area_px, v.exclusion IS NOT NULL,"
         " CASE v.state WHEN 'withdrawn' THEN t.ended_at END"
         " FROM trail CROSS JOIN verdicts v ON v.source_id = trail.id AND v.capture_id = first"
